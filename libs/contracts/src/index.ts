@@ -1,0 +1,2 @@
+export type { Plain } from './plain.ts';
+export { InvalidField } from './invalid-field.ts';

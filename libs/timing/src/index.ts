@@ -1,0 +1,3 @@
+export { backoffMs, type BackoffOptions } from './backoff.ts';
+export { sleep, systemClock, type Cancel, type Clock } from './clock.ts';
+export { createManualClock, type ManualClock } from './manual-clock.ts';

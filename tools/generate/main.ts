@@ -1,0 +1,25 @@
+// Writes every generated file. With --check it writes nothing, and fails if any is out of date.
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageFiles } from './messages.ts';
+
+const checkOnly = process.argv.includes('--check');
+
+function sync(files: Map<string, string>): void {
+  for (const [path, content] of files) {
+    if (existsSync(path) && readFileSync(path, 'utf8') === content) continue;
+    if (checkOnly) {
+      console.error(`${path} is out of date: run npm run generate`);
+      process.exitCode = 1;
+      continue;
+    }
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(`${path}.new`, content);
+    renameSync(`${path}.new`, path);
+    console.error(`wrote ${path}`);
+  }
+}
+
+sync(messageFiles());
+// The kinds import the messages, so they load only now.
+sync(await (await import('./crds.ts')).crdFiles());
