@@ -1,0 +1,1 @@
+export { isQuantity, parseQuantity } from './quantity.ts';
