@@ -1,0 +1,1 @@
+export { maxWaitFields, maxWaitRuleOf, maxWaitRules, type MaxWaitFields } from './fields.ts';
