@@ -6,3 +6,4 @@ export { atMostOneOf, exactlyOneOf, withRules, type Rule } from './rules.ts';
 export { secretRef, tlsSchema, type Resolved, type SecretRef, type TlsSettings } from './secret-ref.ts';
 export { claimField, policyStatusFields, type Claim, type Condition, type PolicyStatus } from './status.ts';
 export { crdOf, structuralSchemaOf, type StructuralSchema } from './crd.ts';
+export { shardKeyOf, workloadKey } from './shard-key.ts';

@@ -12,8 +12,10 @@ import type { JobAction } from "./jobs_pb.ts";
 import { file_tideline_v1_jobs } from "./jobs_pb.ts";
 import type { NodeAction } from "./nodes_pb.ts";
 import { file_tideline_v1_nodes } from "./nodes_pb.ts";
-import type { ScaleAction } from "./replicas_pb.ts";
+import type { RestoreAction, ScaleAction } from "./replicas_pb.ts";
 import { file_tideline_v1_replicas } from "./replicas_pb.ts";
+import type { Release, Reservation } from "./reservations_pb.ts";
+import { file_tideline_v1_reservations } from "./reservations_pb.ts";
 import type { WorkerAction } from "./worker_pb.ts";
 import { file_tideline_v1_worker } from "./worker_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
@@ -22,7 +24,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tideline/v1/actuator.proto.
  */
 export const file_tideline_v1_actuator: GenFile = /*@__PURE__*/
-  fileDesc("Chp0aWRlbGluZS92MS9hY3R1YXRvci5wcm90bxILdGlkZWxpbmUudjEiPAoFRmVuY2USFQoNZXhwaXJlc19hdF9tcxgBIAEoARINCgVsZWFzZRgCIAEoCRINCgVlcG9jaBgDIAEoCSI4CgxBcHBseVJlcXVlc3QSKAoJZGVjaXNpb25zGAEgAygLMhUudGlkZWxpbmUudjEuRGVjaXNpb24iNwoNQXBwbHlSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUingIKCERlY2lzaW9uEiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEikKBXNjYWxlGAQgASgLMhgudGlkZWxpbmUudjEuU2NhbGVBY3Rpb25IABImCgRqb2JzGAUgASgLMhYudGlkZWxpbmUudjEuSm9iQWN0aW9uSAASKwoGd29ya2VyGAYgASgLMhkudGlkZWxpbmUudjEuV29ya2VyQWN0aW9uSAASKAoFbm9kZXMYByABKAsyFy50aWRlbGluZS52MS5Ob2RlQWN0aW9uSABCCAoGYWN0aW9uIlsKB091dGNvbWUSKgoHZmFpbHVyZRgBIAEoCzIULnRpZGVsaW5lLnYxLkZhaWx1cmVIAIgBARIYChByZXNvdXJjZV92ZXJzaW9uGAIgASgJQgoKCF9mYWlsdXJlIjsKDVJlcG9ydFJlcXVlc3QSKgoHcmVwb3J0cxgBIAMoCzIZLnRpZGVsaW5lLnYxLlBvbGljeVJlcG9ydCI4Cg5SZXBvcnRSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUirQEKDFBvbGljeVJlcG9ydBImCgZwb2xpY3kYASABKAsyFi50aWRlbGluZS52MS5Qb2xpY3lSZWYSIQoFZmVuY2UYAiABKAsyEi50aWRlbGluZS52MS5GZW5jZRITCgt0cmFjZXBhcmVudBgDIAEoCRITCgtzdGF0dXNfanNvbhgEIAEoCRIoCgZldmVudHMYBSADKAsyGC50aWRlbGluZS52MS5Qb2xpY3lFdmVudCJRCgtQb2xpY3lFdmVudBIOCgZyZWFzb24YASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgd3YXJuaW5nGAMgASgIEhAKCHRyYWNlX2lkGAQgASgJMpQBCg9BY3R1YXRvclNlcnZpY2USPgoFQXBwbHkSGS50aWRlbGluZS52MS5BcHBseVJlcXVlc3QaGi50aWRlbGluZS52MS5BcHBseVJlc3BvbnNlEkEKBlJlcG9ydBIaLnRpZGVsaW5lLnYxLlJlcG9ydFJlcXVlc3QaGy50aWRlbGluZS52MS5SZXBvcnRSZXNwb25zZWIGcHJvdG8z", [file_tideline_v1_evaluation, file_tideline_v1_jobs, file_tideline_v1_nodes, file_tideline_v1_replicas, file_tideline_v1_worker]);
+  fileDesc("Chp0aWRlbGluZS92MS9hY3R1YXRvci5wcm90bxILdGlkZWxpbmUudjEiPAoFRmVuY2USFQoNZXhwaXJlc19hdF9tcxgBIAEoARINCgVsZWFzZRgCIAEoCRINCgVlcG9jaBgDIAEoCSI4CgxBcHBseVJlcXVlc3QSKAoJZGVjaXNpb25zGAEgAygLMhUudGlkZWxpbmUudjEuRGVjaXNpb24iNwoNQXBwbHlSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUizQIKCERlY2lzaW9uEiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEikKBXNjYWxlGAQgASgLMhgudGlkZWxpbmUudjEuU2NhbGVBY3Rpb25IABImCgRqb2JzGAUgASgLMhYudGlkZWxpbmUudjEuSm9iQWN0aW9uSAASKwoGd29ya2VyGAYgASgLMhkudGlkZWxpbmUudjEuV29ya2VyQWN0aW9uSAASKAoFbm9kZXMYByABKAsyFy50aWRlbGluZS52MS5Ob2RlQWN0aW9uSAASLQoHcmVzdG9yZRgIIAEoCzIaLnRpZGVsaW5lLnYxLlJlc3RvcmVBY3Rpb25IAEIICgZhY3Rpb24iWwoHT3V0Y29tZRIqCgdmYWlsdXJlGAEgASgLMhQudGlkZWxpbmUudjEuRmFpbHVyZUgAiAEBEhgKEHJlc291cmNlX3ZlcnNpb24YAiABKAlCCgoIX2ZhaWx1cmUiOwoNUmVwb3J0UmVxdWVzdBIqCgdyZXBvcnRzGAEgAygLMhkudGlkZWxpbmUudjEuUG9saWN5UmVwb3J0IjgKDlJlcG9ydFJlc3BvbnNlEiYKCG91dGNvbWVzGAEgAygLMhQudGlkZWxpbmUudjEuT3V0Y29tZSKtAQoMUG9saWN5UmVwb3J0EiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEhMKC3N0YXR1c19qc29uGAQgASgJEigKBmV2ZW50cxgFIAMoCzIYLnRpZGVsaW5lLnYxLlBvbGljeUV2ZW50IlEKC1BvbGljeUV2ZW50Eg4KBnJlYXNvbhgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEg8KB3dhcm5pbmcYAyABKAgSEAoIdHJhY2VfaWQYBCABKAkiSwoYU3RvcmVSZXNlcnZhdGlvbnNSZXF1ZXN0Ei8KB2NoYW5nZXMYASADKAsyHi50aWRlbGluZS52MS5SZXNlcnZhdGlvbkNoYW5nZSJDChlTdG9yZVJlc2VydmF0aW9uc1Jlc3BvbnNlEiYKCG91dGNvbWVzGAEgAygLMhQudGlkZWxpbmUudjEuT3V0Y29tZSJzChFSZXNlcnZhdGlvbkNoYW5nZRIrCgdyZXNlcnZlGAEgASgLMhgudGlkZWxpbmUudjEuUmVzZXJ2YXRpb25IABInCgdyZWxlYXNlGAIgASgLMhQudGlkZWxpbmUudjEuUmVsZWFzZUgAQggKBmNoYW5nZTL4AQoPQWN0dWF0b3JTZXJ2aWNlEj4KBUFwcGx5EhkudGlkZWxpbmUudjEuQXBwbHlSZXF1ZXN0GhoudGlkZWxpbmUudjEuQXBwbHlSZXNwb25zZRJBCgZSZXBvcnQSGi50aWRlbGluZS52MS5SZXBvcnRSZXF1ZXN0GhsudGlkZWxpbmUudjEuUmVwb3J0UmVzcG9uc2USYgoRU3RvcmVSZXNlcnZhdGlvbnMSJS50aWRlbGluZS52MS5TdG9yZVJlc2VydmF0aW9uc1JlcXVlc3QaJi50aWRlbGluZS52MS5TdG9yZVJlc2VydmF0aW9uc1Jlc3BvbnNlYgZwcm90bzM", [file_tideline_v1_evaluation, file_tideline_v1_jobs, file_tideline_v1_nodes, file_tideline_v1_replicas, file_tideline_v1_reservations, file_tideline_v1_worker]);
 
 /**
  * Proof that a decision is recent and comes from the observer that is responsible for the policy.
@@ -147,6 +149,12 @@ export type Decision = Message<"tideline.v1.Decision"> & {
      */
     value: NodeAction;
     case: "nodes";
+  } | {
+    /**
+     * @generated from field: tideline.v1.RestoreAction restore = 8;
+     */
+    value: RestoreAction;
+    case: "restore";
   } | { case: undefined; value?: undefined };
 };
 
@@ -305,6 +313,75 @@ export const PolicyEventSchema: GenMessage<PolicyEvent> = /*@__PURE__*/
   messageDesc(file_tideline_v1_actuator, 8);
 
 /**
+ * A batch of independent changes.
+ *
+ * @generated from message tideline.v1.StoreReservationsRequest
+ */
+export type StoreReservationsRequest = Message<"tideline.v1.StoreReservationsRequest"> & {
+  /**
+   * @generated from field: repeated tideline.v1.ReservationChange changes = 1;
+   */
+  changes: ReservationChange[];
+};
+
+/**
+ * Describes the message tideline.v1.StoreReservationsRequest.
+ * Use `create(StoreReservationsRequestSchema)` to create a new message.
+ */
+export const StoreReservationsRequestSchema: GenMessage<StoreReservationsRequest> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_actuator, 9);
+
+/**
+ * One outcome for each change, in the same order.
+ *
+ * @generated from message tideline.v1.StoreReservationsResponse
+ */
+export type StoreReservationsResponse = Message<"tideline.v1.StoreReservationsResponse"> & {
+  /**
+   * @generated from field: repeated tideline.v1.Outcome outcomes = 1;
+   */
+  outcomes: Outcome[];
+};
+
+/**
+ * Describes the message tideline.v1.StoreReservationsResponse.
+ * Use `create(StoreReservationsResponseSchema)` to create a new message.
+ */
+export const StoreReservationsResponseSchema: GenMessage<StoreReservationsResponse> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_actuator, 10);
+
+/**
+ * Makes or ends one promise.
+ *
+ * @generated from message tideline.v1.ReservationChange
+ */
+export type ReservationChange = Message<"tideline.v1.ReservationChange"> & {
+  /**
+   * @generated from oneof tideline.v1.ReservationChange.change
+   */
+  change: {
+    /**
+     * @generated from field: tideline.v1.Reservation reserve = 1;
+     */
+    value: Reservation;
+    case: "reserve";
+  } | {
+    /**
+     * @generated from field: tideline.v1.Release release = 2;
+     */
+    value: Release;
+    case: "release";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message tideline.v1.ReservationChange.
+ * Use `create(ReservationChangeSchema)` to create a new message.
+ */
+export const ReservationChangeSchema: GenMessage<ReservationChange> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_actuator, 11);
+
+/**
  * Checks decisions against its own copy of each policy, and carries them out.
  *
  * @generated from service tideline.v1.ActuatorService
@@ -329,6 +406,16 @@ export const ActuatorService: GenService<{
     methodKind: "unary";
     input: typeof ReportRequestSchema;
     output: typeof ReportResponseSchema;
+  },
+  /**
+   * Creates and releases up to 1,000 Reservations for callers that the observer has authorised.
+   *
+   * @generated from rpc tideline.v1.ActuatorService.StoreReservations
+   */
+  storeReservations: {
+    methodKind: "unary";
+    input: typeof StoreReservationsRequestSchema;
+    output: typeof StoreReservationsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_tideline_v1_actuator, 0);

@@ -1,0 +1,20 @@
+import type { PolicyObject } from './kind.ts';
+
+interface Targeting {
+  targetRef?: { apiVersion?: string | undefined; kind: string; name: string };
+  externalTarget?: { name: string; id?: string | undefined };
+}
+
+/** Identifies a workload whatever the version of its API. */
+export function workloadKey(namespace: string | undefined, ref: NonNullable<Targeting['targetRef']>): string {
+  const apiVersion = ref.apiVersion ?? 'apps/v1';
+  const group = apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  return `${namespace ?? ''}/${ref.kind}.${group}/${ref.name}`;
+}
+
+/** What observers divide between them: the thing scaled, so that rival policies meet in one observer. */
+export function shardKeyOf({ apiVersion, kind, metadata, spec }: PolicyObject): string {
+  const { targetRef, externalTarget } = spec as Targeting;
+  if (externalTarget) return `${metadata.namespace ?? ''}/${externalTarget.name}:${externalTarget.id ?? metadata.name}`;
+  return workloadKey(metadata.namespace, targetRef ?? { apiVersion, kind, name: metadata.name });
+}
