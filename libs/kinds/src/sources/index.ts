@@ -1,1 +1,3 @@
-export {};
+export { SOURCE_NAMES, sourceFields, sourceNameOf, sourceTraits } from './catalog.ts';
+export type { SourceName, SourceSettings, SourceSpec } from './catalog.ts';
+export type { SourceDefinition, SourceTraits } from './definition.ts';

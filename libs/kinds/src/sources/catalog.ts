@@ -1,0 +1,41 @@
+import type { z } from 'zod';
+import type { Resolved } from '../schema/index.ts';
+import { DEFAULT_TRAITS, type SourceDefinition, type SourceTraits } from './definition.ts';
+import { kafka } from './kafka.ts';
+import { nats } from './nats.ts';
+import { push } from './push.ts';
+import { rabbitmq } from './rabbitmq.ts';
+import { redis } from './redis.ts';
+import { mysql, postgresql } from './sql.ts';
+import { webSources } from './web-sources.ts';
+
+const SOURCES = { redis, rabbitmq, nats, kafka, postgresql, mysql, push, ...webSources };
+
+export type SourceName = keyof typeof SOURCES;
+type SchemaOf<Name extends SourceName> = (typeof SOURCES)[Name]['schema'];
+
+/** An object with one source field, such as a signal. */
+export type SourceSpec = { [Name in SourceName]?: z.output<SchemaOf<Name>> | undefined };
+
+/** A source's settings as its reader gets them, with Secrets resolved. */
+export type SourceSettings<Name extends SourceName> = Resolved<z.output<SchemaOf<Name>>>;
+
+export const SOURCE_NAMES = Object.keys(SOURCES) as readonly SourceName[];
+
+/** One optional field for each source, to spread into a signal's schema. */
+export const sourceFields = Object.fromEntries(SOURCE_NAMES.map((name) => [name, SOURCES[name].schema.optional()])) as {
+  [Name in SourceName]: z.ZodOptional<SchemaOf<Name>>;
+};
+
+/** Throws when the spec names no source, which the schema of a signal rules out. */
+export function sourceNameOf(spec: SourceSpec): SourceName {
+  const name = SOURCE_NAMES.find((candidate) => spec[candidate] !== undefined);
+  if (!name) throw new RangeError(`the signal has no source; set one of ${SOURCE_NAMES.join(', ')}`);
+  return name;
+}
+
+export function sourceTraits(spec: SourceSpec): SourceTraits {
+  const name = sourceNameOf(spec);
+  const definition: SourceDefinition = SOURCES[name];
+  return { ...DEFAULT_TRAITS, ...definition.traits?.(spec[name]) };
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { secretRef, text, tlsSchema, withRules } from '../schema/index.ts';
+import { defineSource } from './definition.ts';
+import { loginFields, loginRule, plainOrSecret } from './login.ts';
+
+const sentinel = withRules(
+  z
+    .strictObject({ master: text('The name under which the Sentinels know the master.'), ...loginFields })
+    .describe('Find the master through the Sentinels in `address`, with this login.'),
+  loginRule,
+);
+
+export const redis = defineSource({
+  schema: withRules(
+    z
+      .strictObject({
+        address: text('host:port or a redis:// URL; several, with commas, for Sentinel or Cluster.', 2048).optional(),
+        addressSecretRef: secretRef('The address, from a Secret.').optional(),
+        key: text('A list, set, sorted set, hash or stream. A missing key counts as 0.', 1024),
+        inProgressKey: text('A second key, where consumers keep the items that they are working on.', 1024).optional(),
+        group: text("A stream's consumer group. Without one, the value is the stream's length.").optional(),
+        measure: z
+          .enum(['backlog', 'lag', 'pending'])
+          .describe('For a group: undelivered entries (lag), unacknowledged ones (pending), or by default both.')
+          .optional(),
+        database: z.int().min(0).max(65_535).describe('The database number. Defaults to 0.').optional(),
+        cluster: z.boolean().describe('The addresses are nodes of a Redis Cluster.').optional(),
+        sentinel: sentinel.optional(),
+        ...loginFields,
+        tls: tlsSchema.optional(),
+      })
+      .describe('The number of items in a Redis key.'),
+    plainOrSecret('address'),
+    loginRule,
+    { rule: '!has(self.measure) || has(self.group)', message: 'measure needs a group' },
+    { rule: '!has(self.inProgressKey) || !has(self.group)', message: 'set at most one of inProgressKey, group' },
+    {
+      rule: '!has(self.cluster) || !self.cluster || (!has(self.sentinel) && (!has(self.database) || self.database == 0))',
+      message: 'a cluster has no sentinel and only database 0',
+    },
+  ),
+  traits: ({ group, measure, inProgressKey }) => ({
+    includesWorkInProgress: inProgressKey !== undefined || (group !== undefined && measure !== 'lag'),
+  }),
+});
