@@ -1,0 +1,46 @@
+// Every outside program that the project runs. This folder is plain JavaScript, because it is what installs Node 24.
+
+/** @typedef {{ packages: string[], programs: string[] }} Group */
+
+/** conda-forge packages. Each group is one environment, installed when one of its programs is first needed. */
+export const groups = /** @type {Record<string, Group>} */ ({
+  node: { packages: ['nodejs=24.16.0'], programs: ['node', 'npm'] },
+  core: {
+    packages: [
+      'kubernetes-server=1.34.3',
+      'kubernetes-client=1.34.3',
+      'etcd=3.4.16',
+      'redis-server=8.8.0',
+      'jaeger-all-in-one=1.31.0',
+      'grpcurl=1.9.3',
+      'kustomize=5.8.1',
+    ],
+    programs: [
+      'kube-apiserver',
+      'kube-controller-manager',
+      'kube-scheduler',
+      'kubectl',
+      'etcd',
+      'redis-server',
+      'redis-cli',
+      'redis-sentinel',
+      'jaeger-all-in-one',
+      'grpcurl',
+      'kustomize',
+      'openssl',
+    ],
+  },
+  prometheus: { packages: ['prometheus=2.34.0'], programs: ['prometheus', 'promtool'] },
+  rabbitmq: {
+    packages: ['rabbitmq-server=4.2.5', 'erlang=27.3.4'],
+    programs: ['rabbitmq-server', 'rabbitmqctl', 'rabbitmq-plugins', 'epmd'],
+  },
+  postgresql: { packages: ['postgresql=18.6'], programs: ['postgres', 'initdb', 'psql', 'pg_ctl'] },
+  mysql: { packages: ['mysql-server=9.6.0'], programs: ['mysqld'] },
+  librdkafka: { packages: ['librdkafka=2.14.1'], programs: [] },
+  kubelet: { packages: ['kubernetes-node=1.34.3', 'coredns=1.8.4'], programs: ['kubelet', 'kube-proxy', 'coredns'] },
+  python: { packages: ['python=3.14', 'grpcio=1.78.1', 'grpcio-tools=1.78.1'], programs: ['python'] },
+});
+
+/** Programs that conda-forge lacks, each named like its Debian package. */
+export const systemPrograms = ['nats-server', 'kcat', 'chromium'];

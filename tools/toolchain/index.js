@@ -1,0 +1,2 @@
+export { toolPrefix } from './conda.js';
+export { lacksTool, toolPath } from './programs.js';

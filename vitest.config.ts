@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import { defineConfig } from 'vitest/config';
+
+const project = (name: string, include: string[], timeoutMs: number): object => ({
+  extends: true,
+  test: { name, include, testTimeout: timeoutMs, hookTimeout: 600_000 },
+});
+
+export default defineConfig({
+  test: {
+    env: {
+      NODE_COMPILE_CACHE: join(import.meta.dirname, '.cache/node'),
+      // A test reaches only a cluster that it started, never the developer's own.
+      KUBECONFIG: '/dev/null',
+      KUBERNETES_SERVICE_HOST: '',
+      AWS_EC2_METADATA_DISABLED: 'true',
+    },
+    // Suites mostly wait for servers, so even a small machine runs two at once.
+    maxWorkers: Number(process.env.TIDELINE_TEST_WORKERS ?? 2),
+    teardownTimeout: 30_000,
+    expect: { poll: { timeout: 60_000 } },
+    projects: [
+      project('unit', ['{libs,services}/**/*.spec.ts', 'test/*.spec.ts'], 120_000),
+      project('e2e', ['test/e2e/**/*.spec.ts'], 180_000),
+      project('cluster', ['test/cluster/**/*.spec.ts'], 300_000),
+    ],
+  },
+});
