@@ -1,4 +1,7 @@
 # Generated from libs/kinds by `npm run generate`. Do not edit.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: []
+resources:
+  - autoscalers.yaml
+  - jobscalers.yaml
+  - reservations.yaml

@@ -1,0 +1,129 @@
+import { z } from 'zod';
+import { atMostOneOf, count, duration, exactlyOneOf, objectName, withRules, type Rule } from '../schema/index.ts';
+import { signalList, signalSchema } from '../signal/index.ts';
+import { boundsRules, MAX_SCHEDULES, scheduleFields, scheduleRules } from './schedule.ts';
+
+const rateLimit = withRules(
+  z.strictObject({
+    replicas: count('The most replicas to add or remove within the period.').min(1).optional(),
+    percent: z.number().positive().describe('The same, as a percentage of the count at its start.').optional(),
+    period: duration('The period, such as 15s.'),
+  }),
+  exactlyOneOf(['replicas', 'percent']),
+  { rule: "duration(self.period) > duration('0s')", message: 'period must be longer than 0s', fieldPath: '.period' },
+);
+
+const directionFields = {
+  limits: z.array(rateLimit).max(8).describe('Limits on the rate of change.').optional(),
+  select: z
+    .enum(['Max', 'Min'])
+    .describe('Which limit applies: the one that allows the most change (the default), or the least.')
+    .optional(),
+  maxStep: count('The most replicas that one change adds or removes.').min(1).optional(),
+  delay: duration('The time to wait after a change in either direction.').optional(),
+  disabled: z.boolean().describe('Only the bounds move the count in this direction.').optional(),
+};
+
+const scaleUp = z
+  .strictObject({
+    window: duration('Grow only to the lowest count asked for in this long. Default 0s.').optional(),
+    tolerance: z.number().min(0).max(100).describe('Ignore this share above the target. Default 0.').optional(),
+    ...directionFields,
+  })
+  .describe('Slows growth, which by default is immediate and whole.');
+
+const scaleDown = z
+  .strictObject({
+    window: duration(
+      'Shrink only to the highest count asked for in this long. Default 5m; only a window that is set outlasts the cooldown.',
+    ).optional(),
+    tolerance: z.number().min(0).max(1).describe('Ignore this share below the target. Default 0.1.').optional(),
+    ...directionFields,
+    delayAfterScaleUp: duration('The time to wait after a scale-up.').optional(),
+  })
+  .describe('Slows shrinking, all the way to zero.');
+
+const fallback = withRules(
+  z
+    .strictObject({
+      after: duration('How long a signal fails before it falls back. Default 30s.').optional(),
+      replicas: count('The count to ask for.').optional(),
+      behavior: z
+        .enum(['Fixed', 'Current', 'Higher', 'Lower', 'Formula'])
+        .describe(
+          'Ask for replicas (Fixed, the default), the current count, or the higher or lower of them. ' +
+            'Formula hands the signal to formulas as null, and asks for replicas if the result is null.',
+        )
+        .optional(),
+    })
+    .describe('What a failed signal asks for. Without it, nothing shrinks until the signal recovers.'),
+  {
+    rule: "has(self.replicas) || (has(self.behavior) && self.behavior == 'Current')",
+    message: 'set replicas, unless behavior is Current',
+    fieldPath: '.replicas',
+  },
+);
+
+const schedule = withRules(
+  z.strictObject({
+    ...scheduleFields,
+    minReplicas: count('Replaces minReplicas and idleReplicas while it is open.').optional(),
+    maxReplicas: count('Replaces maxReplicas while it is open.').optional(),
+  }),
+  ...scheduleRules('minReplicas', 'maxReplicas'),
+);
+
+const pause = withRules(
+  z
+    .strictObject({
+      replicas: count('Pins the count.').optional(),
+      only: z.enum(['ScaleUp', 'ScaleDown']).describe('Pauses this direction alone.').optional(),
+    })
+    .describe('Overrides everything else, the bounds included. An empty object freezes the count.'),
+  atMostOneOf(['replicas', 'only']),
+);
+
+export const deciderField = objectName(
+  'A decider that the operator registered, in place of the built-in one.',
+).optional();
+
+/** Everything that says how many replicas there should be, for any kind that embeds a replica policy. */
+export const replicaPolicyFields = {
+  minReplicas: count('The fewest replicas.').meta({ description: 'The fewest replicas.', default: 0 }).optional(),
+  maxReplicas: count('The most replicas.'),
+  idleReplicas: count('The count while no signal is active, below minReplicas.').optional(),
+  signals: signalList(signalSchema, 'Each has one source and one rule. The largest result wins.').optional(),
+  cooldown: duration('The quiet time before the last step, to zero or idle. Default 5m.').optional(),
+  initialCooldown: duration("How long after the policy's creation that step is not taken. Default 0s.").optional(),
+  alwaysActive: z.boolean().describe('Treat the workload as active whatever its signals say.').optional(),
+  scaleUp: scaleUp.optional(),
+  scaleDown: scaleDown.optional(),
+  fallback: fallback.optional(),
+  schedules: z
+    .array(schedule)
+    .max(MAX_SCHEDULES)
+    .describe('Override the bounds for a time. For each bound, the first open schedule that sets it wins.')
+    .optional(),
+  pause: pause.optional(),
+  dryRun: z.boolean().describe('Decide and report, but never scale.').optional(),
+  decider: deciderField,
+};
+
+export type ReplicaPolicySpec = z.infer<z.ZodObject<typeof replicaPolicyFields>>;
+
+/** CEL rules for the object that carries those fields. */
+export const replicaPolicyRules: Rule[] = [
+  ...boundsRules('minReplicas', 'maxReplicas'),
+  {
+    rule: '!has(self.idleReplicas) || self.idleReplicas == 0 || (has(self.minReplicas) && self.idleReplicas < self.minReplicas)',
+    message: 'idleReplicas must be below minReplicas',
+    fieldPath: '.idleReplicas',
+  },
+  {
+    rule:
+      "!has(self.fallback) || !has(self.fallback.behavior) || self.fallback.behavior != 'Formula' || " +
+      '(has(self.signals) && self.signals.exists(s, has(s.formula)))',
+    message: 'the fallback behavior Formula needs a signal with a formula',
+    fieldPath: '.fallback.behavior',
+  },
+];

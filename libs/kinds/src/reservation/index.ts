@@ -1,0 +1,1 @@
+export { reservationKind, type Reservation, type ReservationSpec } from './kind.ts';

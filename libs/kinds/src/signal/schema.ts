@@ -1,0 +1,162 @@
+import { z } from 'zod';
+import { maxWaitFields, maxWaitRules } from '../max-wait/index.ts';
+import { atMostOneOf, count, duration, exactlyOneOf, text, withRules, type Rule } from '../schema/index.ts';
+import { SOURCE_NAMES, sourceFields } from '../sources/index.ts';
+
+const RULES = ['perReplica', 'targetValue', 'utilization', 'busyShare', 'maxWait'];
+const MAX_SIGNALS = 32;
+
+export function signalName(description: string): z.ZodString {
+  return text(description, 63).regex(/^[A-Za-z0-9_][-A-Za-z0-9_.]*$/, 'use letters, digits, "_", "-" and "."');
+}
+
+function target(description: string): z.ZodNumber {
+  return z.number().positive().describe(description);
+}
+
+function atLeast(field: string, shortest: string): Rule {
+  return {
+    rule: `!has(self.${field}) || duration(self.${field}) >= duration('${shortest}')`,
+    message: `${field} must be ${shortest} or longer`,
+    fieldPath: `.${field}`,
+  };
+}
+
+function hasAny(fields: string[]): string {
+  return `(${fields.map((field) => `has(self.${field})`).join(' || ')})`;
+}
+
+function hasRole(role: string): string {
+  return `(has(self.role) && self.role == '${role}')`;
+}
+
+const busyShare = withRules(
+  z
+    .strictObject({
+      upThreshold: z.number().positive().max(1).describe('Grow at this share or above. Default 0.8.').optional(),
+      downThreshold: z.number().min(0).max(1).describe('Shrink below this share. Default 0.3.').optional(),
+      upFactor: z.number().min(1).max(1000).describe('Multiplies the count to grow. Default 1.3.').optional(),
+      downFactor: z.number().min(0).max(1).describe('Multiplies the count to shrink. Default 0.7.').optional(),
+      upStep: count('Replicas to add, in place of upFactor.').optional(),
+      downStep: count('Replicas to remove, in place of downFactor.').optional(),
+    })
+    .describe('Rule: scale by the share of replicas that are busy. The value is the number of busy replicas.'),
+  atMostOneOf(['upFactor', 'upStep']),
+  atMostOneOf(['downFactor', 'downStep']),
+  {
+    rule: '(has(self.downThreshold) ? self.downThreshold : 0.3) <= (has(self.upThreshold) ? self.upThreshold : 0.8)',
+    message: 'downThreshold (default 0.3) must not be above upThreshold (default 0.8)',
+    fieldPath: '.downThreshold',
+  },
+);
+
+/** What a signal has in every kind. */
+export const commonSignalFields = {
+  name: signalName('Unique in the policy. Reasons and formulas refer to it.'),
+  ...sourceFields,
+  formula: text(
+    'In place of a source: a CEL expression over the other signals, replicas, schedules and now.',
+    1024,
+  ).optional(),
+  rounding: z.enum(['Up', 'Down']).describe('How the division rounds. Default Up, or Down for a ceiling.').optional(),
+  role: z
+    .enum(['Demand', 'Ceiling', 'Input'])
+    .describe('Demand (the default) asks for a count, Ceiling limits the count, and Input only feeds formulas.')
+    .optional(),
+  activationThreshold: z.number().min(0).describe('The signal is active above this value. Default 0.').optional(),
+  treatNoDataAsZero: z.boolean().describe('Count an empty result as 0. An error is never 0.').optional(),
+  interval: duration('How often to read. Default 5s, or longer for SQL and metered APIs.').optional(),
+  timeout: duration('How long one read may take. Default 3s, or longer for a source of many calls.').optional(),
+  cacheFor: duration('Read only this often. From 1m up, the value also survives a restart.').optional(),
+};
+
+export const commonSignalRules: Rule[] = [
+  exactlyOneOf([...SOURCE_NAMES, 'formula']),
+  atLeast('interval', '100ms'),
+  atLeast('timeout', '10ms'),
+  atLeast('cacheFor', '1s'),
+  {
+    rule: `!has(self.formula) || !${hasAny(['timeout', 'cacheFor', 'treatNoDataAsZero'])}`,
+    message: 'a formula is not read: set timeout, cacheFor and treatNoDataAsZero on the signals that it names',
+    fieldPath: '.formula',
+  },
+];
+
+export const signalSchema = withRules(
+  z.strictObject({
+    ...commonSignalFields,
+    perReplica: target('Rule: one replica for each this much of the value; may be a fraction.').optional(),
+    targetValue: target('Rule: scale the ready replicas in proportion, to bring the value to this.').optional(),
+    utilization: target('Rule, for cpu and memory: the percentage of their requests that pods should use.').optional(),
+    busyShare: busyShare.optional(),
+    ...maxWaitFields,
+    activates: z
+      .boolean()
+      .describe('Whether the signal can keep the workload from zero or idle. Default true, except for cpu and memory.')
+      .optional(),
+    peekAfter: duration(
+      'For a source inside the workload: wake one replica to read it after this long at 0.',
+    ).optional(),
+    settleTime: duration(
+      'How long targetValue, busyShare and formulas wait before they build on a new count. Default 15s.',
+    ).optional(),
+  }),
+  ...commonSignalRules,
+  ...maxWaitRules,
+  atMostOneOf(RULES),
+  atLeast('peekAfter', '1s'),
+  {
+    rule: `${hasAny([...RULES, 'formula', 'external'])} || ${hasRole('Input')}`,
+    message: `set a rule (one of ${RULES.join(', ')}), or role: Input if the signal only feeds a formula`,
+  },
+  {
+    rule: `!${hasRole('Input')} || !${hasAny([...RULES, 'activationThreshold'])}`,
+    message: 'a signal with role Input takes no rule and no activationThreshold',
+    fieldPath: '.role',
+  },
+  {
+    rule: `!${hasRole('Ceiling')} || !${hasAny(['utilization', 'busyShare', 'maxWait'])}`,
+    message: 'a signal with role Ceiling takes perReplica or targetValue',
+    fieldPath: '.role',
+  },
+  {
+    rule: '!has(self.rounding) || has(self.perReplica) || has(self.formula)',
+    message: 'rounding belongs to perReplica: set perReplica, or remove it',
+    fieldPath: '.rounding',
+  },
+  {
+    rule: '!has(self.utilization) || has(self.cpu) || has(self.memory)',
+    message: 'utilization needs the source cpu or memory',
+    fieldPath: '.utilization',
+  },
+  {
+    rule: `!has(self.formula) || !${hasAny(['maxWait', 'peekAfter'])}`,
+    message: 'maxWait and peekAfter need a source, not a formula',
+    fieldPath: '.formula',
+  },
+);
+
+export type Signal = z.infer<typeof signalSchema>;
+
+/** A list of signals in which the API server refuses a repeated name. */
+export function signalList<Item extends z.ZodType>(item: Item, description: string): z.ZodArray<Item> {
+  return z
+    .array(item)
+    .max(MAX_SIGNALS)
+    .meta({ description, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] });
+}
+
+/** Each signal's health, for a status. Live values are served over gRPC. */
+export const signalStatusField = z
+  .array(
+    z.strictObject({
+      name: z.string().describe("The signal's name."),
+      health: z.string().describe('Healthy, Pending, Failing, Fallback or Asleep.'),
+      reason: z.string().describe('A CamelCase cause, unless it is healthy.').optional(),
+      message: z.string().describe('The cause in words.').optional(),
+    }),
+  )
+  .describe("Each signal's health.")
+  .optional();
+
+export type SignalStatus = NonNullable<z.infer<typeof signalStatusField>>[number];
