@@ -1,0 +1,38 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+
+const reference = /new URL\(\s*'(\.\.?\/[^']*)',\s*import\.meta\.url,?\s*\)/g;
+
+/**
+ * Ships the file or folder behind each `new URL('./literal', import.meta.url)` in our own source, so that the same
+ * line works in the checkout and in the bundle.
+ * @param {string} root
+ * @returns {{ plugin: import('esbuild').Plugin, files: Map<string, string>, sources: string[] }}
+ */
+export function collectAssets(root) {
+  const files = new Map();
+  /** @type {string[]} */
+  const sources = [];
+  /** @param {string} path */
+  const nameOf = (path) => join('assets', relative(root, path));
+
+  /** @param {string} path */
+  function add(path) {
+    sources.push(path);
+    if (statSync(path).isFile()) files.set(nameOf(path), path);
+    else for (const name of readdirSync(path)) add(join(path, name));
+  }
+
+  /** @param {import('esbuild').OnLoadArgs} module */
+  function rewrite({ path }) {
+    if (path.includes('/node_modules/')) return undefined;
+    const contents = readFileSync(path, 'utf8').replace(reference, (_, target) => {
+      const asset = resolve(dirname(path), target);
+      add(asset);
+      return `new URL('./${nameOf(asset)}${target.endsWith('/') ? '/' : ''}', import.meta.url)`;
+    });
+    return { contents, loader: /** @type {const} */ ('ts') };
+  }
+
+  return { files, sources, plugin: { name: 'assets', setup: (build) => build.onLoad({ filter: /\.ts$/ }, rewrite) } };
+}

@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { build } from 'esbuild';
+import { collectAssets } from './assets.js';
+import { licenceNotices } from './notices.js';
+
+/**
+ * @param {string} main
+ */
+const launcher = (main) => `#!/usr/bin/env node
+import { enableCompileCache } from 'node:module';
+enableCompileCache();
+await import('./${main}');
+`;
+
+/**
+ * Bundles in memory. Chunks are named by their content and the launcher comes last, so writing the files in order
+ * switches from one whole build to the next.
+ * @param {import('./build.js').BuildOptions} options
+ * @returns {Promise<{ files: Map<string, string | Uint8Array>, sources: string[] }>}
+ */
+export async function bundle({ root, entry, outDir }) {
+  const assets = collectAssets(root);
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [entry],
+    outdir: outDir,
+    entryNames: '[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node24',
+    // Source text stays in memory. Names are kept, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+    // What CommonJS dependencies expect to find.
+    banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);` },
+    define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+    plugins: [assets.plugin],
+    metafile: true,
+    write: false,
+    logLevel: 'silent',
+  });
+
+  const [main = ''] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === entry) ?? [];
+  const inputs = Object.keys(metafile.inputs).map((path) => resolve(root, path));
+  /** @type {Map<string, string | Uint8Array>} */
+  const files = new Map(outputFiles.map(({ path, contents }) => [relative(outDir, path), contents]));
+  for (const [name, path] of assets.files) files.set(name, readFileSync(path));
+  files.set('THIRD-PARTY-NOTICES.txt', licenceNotices(inputs));
+  files.set('package.json', '{ "type": "module" }\n');
+  files.set('tideline.js', launcher(relative(outDir, join(root, main))));
+  return { files, sources: [...inputs.filter((path) => !path.includes('/node_modules/')), ...assets.sources] };
+}
