@@ -17,3 +17,6 @@ export { repoPath } from './repository.ts';
 export { answersOk, startServer, type Server } from './server.ts';
 export { startService, startTideline, type Role, type Service, type Tideline } from './tideline.ts';
 export type { Watch } from './watch.ts';
+export { startKubelet, type Kubelet, type KubeletOptions } from './kubelet.ts';
+export { isReady, type Pod } from './pod-status.ts';
+export type { NodeOptions } from './simulated-node.ts';
