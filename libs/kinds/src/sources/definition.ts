@@ -3,6 +3,8 @@ import type { z } from 'zod';
 /** What the rest of Tideline needs to know about a source without loading its client. */
 export interface SourceTraits {
   defaultIntervalMs: number;
+  /** For a source whose one read is many requests. */
+  defaultTimeoutMs?: number;
   /** The value counts work that consumers hold, as well as work that waits. */
   includesWorkInProgress: boolean;
   /** It measures the target's pods, so it needs their selector. */

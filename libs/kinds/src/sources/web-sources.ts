@@ -1,1 +1,45 @@
-export const webSources = {};
+import { defineSource } from './definition.ts';
+import { externalSchema } from './external.ts';
+import { githubSchema } from './github.ts';
+import { httpSchema } from './http.ts';
+import { cpuSchema, memorySchema, podsSchema } from './pods.ts';
+import { prometheusSchema } from './prometheus.ts';
+import { pulsarSchema } from './pulsar.ts';
+import { sqsSchema } from './sqs.ts';
+
+// metrics-server measures no more often than this.
+const USAGE_TRAITS = { defaultIntervalMs: 15_000, needsPods: true };
+
+export const webSources = {
+  prometheus: defineSource({ schema: prometheusSchema }),
+  pulsar: defineSource({ schema: pulsarSchema, traits: () => ({ includesWorkInProgress: true }) }),
+  http: defineSource({
+    schema: httpSchema,
+    traits: ({ pods, inProgressPath }) => ({
+      includesWorkInProgress: inProgressPath !== undefined,
+      needsPods: pods !== undefined && pods.selector === undefined && pods.service === undefined,
+    }),
+  }),
+  cpu: defineSource({ schema: cpuSchema, traits: () => USAGE_TRAITS }),
+  memory: defineSource({ schema: memorySchema, traits: () => USAGE_TRAITS }),
+  pods: defineSource({ schema: podsSchema }),
+  sqs: defineSource({
+    schema: sqsSchema,
+    traits: ({ includeInFlight = true }) => ({
+      defaultIntervalMs: 10_000,
+      includesWorkInProgress: includeInFlight,
+      metered: true,
+    }),
+  }),
+  github: defineSource({
+    schema: githubSchema,
+    traits: ({ measure, runnerNamePrefix }) => ({
+      defaultIntervalMs: 30_000,
+      defaultTimeoutMs: 30_000,
+      includesWorkInProgress: true,
+      metered: true,
+      needsPods: measure === 'busyRunners' && runnerNamePrefix === undefined,
+    }),
+  }),
+  external: defineSource({ schema: externalSchema, traits: () => ({ perPolicy: true, bringsTarget: true }) }),
+};

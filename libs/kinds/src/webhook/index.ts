@@ -1,0 +1,1 @@
+export { githubWebhookSchema, type GithubWebhook } from './github-webhook.ts';

@@ -1,0 +1,83 @@
+import type { HttpAccess } from '@tideline/kinds/sources';
+import type { SourceContext } from '../factory.ts';
+import { SourceError } from '../source-error.ts';
+import { configuredHeaders, withKeyParameter } from './credentials.ts';
+import { placeOf, type HttpReply } from './reply.ts';
+import { createSession, type Session } from './session.ts';
+import { httpUrlOf, mayCarryCredentials } from './url.ts';
+
+export interface HttpRequest {
+  url: string | URL;
+  signal: AbortSignal;
+  /** Only a GET follows redirects. */
+  method?: 'GET' | 'POST';
+  /** In lower case. Like credentials, all but `accept` stay with the first origin. */
+  headers?: Record<string, string>;
+  body?: string;
+  /** Defaults to 4 MiB, before and after decompression. */
+  maxBytes?: number;
+}
+
+export interface HttpClient {
+  /** Resolves for any status: see `expectOk`. */
+  request(request: HttpRequest): Promise<HttpReply>;
+  close: () => void;
+}
+
+type HttpContext = Pick<SourceContext, 'pool' | 'guard' | 'clock' | 'conceal'>;
+
+const MAX_REPLY_BYTES = 4 * 1024 * 1024;
+const MAX_REDIRECTS = 5;
+const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+
+async function follow(session: Session, access: HttpAccess, request: HttpRequest): Promise<HttpReply> {
+  const { method = 'GET', maxBytes = MAX_REPLY_BYTES, headers = {}, body, signal } = request;
+  const open = { 'user-agent': 'tideline', 'accept-encoding': 'gzip', accept: headers.accept ?? '*/*' };
+  const first = httpUrlOf(request.url);
+  let url = first;
+  let trusted = true;
+  for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+    const exchange = { url: withKeyParameter(url, access, trusted), method, body, maxBytes, signal };
+    const reply = await (trusted
+      ? session.own.send({ ...exchange, headers: { ...open, ...headers } })
+      : session.anonymous.send({ ...exchange, headers: open }));
+    const location = method === 'GET' && REDIRECT_STATUSES.has(reply.status) && reply.headers.location;
+    if (!location) return { ...reply, credentialsWithheld: !trusted };
+    const next = httpUrlOf(location, url);
+    // Once lost, trust does not return: another host must not choose what is asked with our credentials.
+    trusted &&= mayCarryCredentials(url, next);
+    url = next;
+  }
+  throw new SourceError('InvalidReply', `${placeOf(first)} redirects more than ${String(MAX_REDIRECTS)} times`);
+}
+
+/** An HTTP client with a source's credentials. Clients with equal credentials share connections and tokens. */
+export function openHttpClient(access: HttpAccess, context: HttpContext): HttpClient {
+  const { auth, tls } = access;
+  const { guard, clock } = context;
+  const configured = configuredHeaders(access);
+  if (auth?.basic) context.conceal(configured.authorization?.replace('Basic ', '') ?? '');
+  const lease = context.pool.acquire(['http', auth, tls], () => createSession({ auth, tls }, { guard, clock }));
+  const session = lease.value;
+  let lastToken: string | undefined;
+
+  async function attempt(request: HttpRequest): Promise<HttpReply> {
+    const token = await session.token?.get();
+    if (token && token !== lastToken) context.conceal((lastToken = token));
+    const headers = { ...request.headers, ...configured, ...(token && { authorization: `Bearer ${token}` }) };
+    const reply = await follow(session, access, { ...request, headers });
+    if (token && reply.status === 401 && !reply.credentialsWithheld) session.token?.reject(token);
+    return reply;
+  }
+
+  return {
+    async request(request) {
+      const reply = await attempt(request);
+      const tokenWasRevoked = session.token && reply.status === 401 && !reply.credentialsWithheld;
+      return tokenWasRevoked ? attempt(request) : reply;
+    },
+    close() {
+      lease.release();
+    },
+  };
+}
