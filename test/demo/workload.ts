@@ -1,0 +1,27 @@
+import { deployment } from '../stack/index.ts';
+import { keys } from './queue.ts';
+
+export const name = 'mailer';
+export const perReplica = 10;
+export const maxReplicas = 20;
+
+/** The demo's Deployment and its Autoscaler, with delays short enough to watch. */
+export function manifests(redisAddress: string): object[] {
+  const container = { name: 'consumer', image: 'consumer', env: [{ name: 'REDIS_ADDRESS', value: redisAddress }] };
+  const redis = { address: redisAddress, key: keys.waiting, inProgressKey: keys.inProgress };
+  return [
+    deployment(name, 0, { containers: [container] }),
+    {
+      apiVersion: 'tideline.dev/v1alpha1',
+      kind: 'Autoscaler',
+      metadata: { name },
+      spec: {
+        targetRef: { kind: 'Deployment', name },
+        maxReplicas,
+        signals: [{ name: 'queue', redis, perReplica }],
+        scaleDown: { window: '5s' },
+        cooldown: '5s',
+      },
+    },
+  ];
+}
