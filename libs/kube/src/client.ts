@@ -1,23 +1,40 @@
 import type { Context } from '@opentelemetry/api';
 import type { KubeObject, ObjectName, Resource } from './resource.ts';
 
+/** Under load, `urgent` calls go first and `background` ones last. `immediate` ones never queue: it is for Leases. */
+export type Priority = 'immediate' | 'urgent' | 'normal' | 'background';
+
 export interface CallOptions {
   /** Such as `scale`, `status` or `eviction`. */
   subresource?: string;
   /** The call gets a client span under this context. */
-  trace?: Context;
-  /** Under load, `urgent` calls go first and `background` ones last. Defaults to `normal`. */
-  priority?: 'urgent' | 'normal' | 'background';
+  trace?: Context | undefined;
+  /** Defaults to `normal`. */
+  priority?: Priority;
   /** Defaults to 10 s, including the time spent queued. */
   timeoutMs?: number;
   /** Called just before each attempt is sent; it throws to give the call up. For fencing. */
   beforeSend?: () => void;
+  signal?: AbortSignal | undefined;
+}
+
+export interface RawRequest {
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** From the root of the API server, already escaped. */
+  path: string;
+  query?: Record<string, string | undefined>;
+  /** Sent as JSON. */
+  body?: object;
+  /** Defaults to `application/json`. */
+  contentType?: string;
+  /** Names the call in spans and metrics, such as `deployments/scale`. */
+  label?: string;
 }
 
 export interface Selection {
   /** Absent means all namespaces. */
   namespace?: string | undefined;
-  labelSelector?: string;
+  labelSelector?: string | undefined;
   fieldSelector?: string;
 }
 
@@ -46,13 +63,20 @@ export interface KubeClient {
     body: object,
     options?: CallOptions & { fieldManager?: string },
   ): Promise<T>;
-  /** Background propagation by default. False when it was already gone. */
+  /** Background propagation by default. False when it was already gone. `uid` and `resourceVersion` are preconditions. */
   delete(
     resource: Resource,
     name: ObjectName,
-    options?: CallOptions & { uid?: string; propagation?: 'Background' | 'Foreground' | 'Orphan' },
+    options?: CallOptions & {
+      uid?: string;
+      resourceVersion?: string;
+      propagation?: 'Background' | 'Foreground' | 'Orphan';
+    },
   ): Promise<boolean>;
   /** Finds a kind through cached discovery. Undefined when the cluster does not serve it, which is cached only briefly. */
   discover(apiVersion: string, kind: string): Promise<(Resource & { subresources: string[] }) | undefined>;
+  /** Any other call. The answer must be JSON; a 404 throws. */
+  request<T = unknown>(request: RawRequest, options?: CallOptions): Promise<T>;
+  /** Also closes every store. */
   close(): Promise<void>;
 }

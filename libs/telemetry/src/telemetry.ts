@@ -1,4 +1,5 @@
-import type { Meter, Tracer } from '@opentelemetry/api';
+import type { Meter, Span, SpanOptions, Tracer } from '@opentelemetry/api';
+import type { TraceIds } from './trace-context.ts';
 
 type LogMethod = (fields: Record<string, unknown>, message: string) => void;
 
@@ -17,4 +18,8 @@ export interface Telemetry {
   tracer: Tracer;
   meter: Meter;
   log: Logger;
+  /** Starts a root span with exactly the ids that `reserveTrace` gave out earlier. */
+  startRootSpan(ids: TraceIds, name: string, options?: SpanOptions): Span;
 }
+
+export type Environment = Readonly<Record<string, string | undefined>>;

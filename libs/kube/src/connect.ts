@@ -1,0 +1,67 @@
+import type { Telemetry } from '@tideline/telemetry';
+import type { Clock } from '@tideline/timing';
+import type { KubeClient } from './client.ts';
+import { openConnectionPool } from './connection-pool.ts';
+import { createDiscovery } from './discovery.ts';
+import { hasStatus } from './kube-error.ts';
+import { loadClusterAccess, type KubeconfigOptions } from './kubeconfig.ts';
+import { openStore } from './open-store.ts';
+import { createRequester } from './requester.ts';
+import type { OpenStore, Store } from './store.ts';
+import { createVerbs } from './verbs.ts';
+import { createWatch, type WatchTiming } from './watch.ts';
+
+export type Kube = KubeClient & { openStore: OpenStore };
+
+export interface KubeOptions extends KubeconfigOptions {
+  clock: Clock;
+  telemetry: Telemetry;
+  /** Calls under way at once, watches aside. Defaults to 32. */
+  maxInFlight?: number | undefined;
+  /** Defaults to a period of 12 s and a grace of 6 s. */
+  watchTiming?: WatchTiming;
+}
+
+/** Reads the configuration and credentials. It makes no call, so it succeeds while the API server is down. */
+export async function connectKube(options: KubeOptions): Promise<Kube> {
+  const { clock, telemetry, maxInFlight = 32, watchTiming = { periodMs: 12_000, graceMs: 6000 } } = options;
+  const access = await loadClusterAccess(options);
+  const pool = await openConnectionPool(access, clock, telemetry.log);
+  const requester = createRequester({ pool, clock, telemetry, maxInFlight });
+  const { request } = requester;
+  const feed = { request, watch: createWatch(pool, clock, watchTiming), clock };
+  const stores = new Map<Pick<Store<unknown>, 'fresh' | 'error' | 'close'>, string>();
+  let closed = false;
+
+  telemetry.meter
+    .createObservableGauge('tideline_kube_stale_watches', { description: 'Watches whose copy may be out of date' })
+    .addCallback((result) => {
+      for (const [resource, entries] of Map.groupBy(stores, ([, plural]) => plural)) {
+        // A kind that is not installed has nothing to be stale about.
+        const stale = entries.filter(([store]) => !store.fresh && !hasStatus(store.error, 404));
+        result.observe(stale.length, { resource });
+      }
+    });
+
+  return {
+    ...createVerbs(request),
+    namespace: access.namespace,
+    request,
+    discover: createDiscovery(request, clock),
+    openStore(storeOptions) {
+      const lifetime = new AbortController();
+      const store = openStore(feed, storeOptions, telemetry.log, lifetime);
+      stores.set(store, storeOptions.resource.plural);
+      lifetime.signal.addEventListener('abort', () => stores.delete(store));
+      if (closed) store.close();
+      return store;
+    },
+    close() {
+      closed = true;
+      for (const store of stores.keys()) store.close();
+      requester.close();
+      pool.close();
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import type { Agent, ClientRequest, OutgoingHttpHeaders } from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { createSecureContext } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
+import { isDeepStrictEqual } from 'node:util';
+import type { Cluster } from '@kubernetes/client-node/dist/config_types.js';
+import type { Logger } from '@tideline/telemetry';
+import type { Clock } from '@tideline/timing';
+import { createCredentialsReader, type Credentials } from './credentials.ts';
+import type { ClusterAccess } from './kubeconfig.ts';
+
+/** Authenticated, kept-alive connections to one API server. */
+export interface ConnectionPool {
+  readonly server: string;
+  start(method: string, path: string, headers: OutgoingHttpHeaders): ClientRequest;
+  /** Reads the credentials again after a 401, and says whether they changed. */
+  renew(): Promise<boolean>;
+  /** When one connection has gone silent, the idle ones have probably gone with it. */
+  dropIdle(): void;
+  close(): void;
+}
+
+type Route = RequestOptions & { agent: Agent };
+
+const REREAD_AFTER_MS = 30_000;
+// Bounds how often a user who is always refused runs an exec plugin.
+const RENEW_AT_MOST_EVERY_MS = 1000;
+// `timeout` retires idle connections before the API server does, at 90 s.
+const POOLING = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 60_000, noDelay: true };
+
+export async function openConnectionPool(access: ClusterAccess, clock: Clock, log: Logger): Promise<ConnectionPool> {
+  const { cluster } = access;
+  const url = URL.parse(cluster.server.includes('://') ? cluster.server : `https://${cluster.server}`);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Error(`the kubeconfig's server is not an HTTP or HTTPS URL`);
+  const { hostname, port, protocol } = urlToHttpOptions(url);
+  const prefix = url.pathname.replace(/\/$/, '');
+  // An `import` of node:http also loads Node's WebSocket client, which costs 5 MiB.
+  const transport = process.getBuiltinModule(protocol === 'https:' ? 'node:https' : 'node:http') as Transport;
+  const read = createCredentialsReader(access);
+
+  let credentials = await read(false).catch((cause: unknown) => {
+    throw new Error(`cannot get the credentials of the Kubernetes user "${access.user.name}"`, { cause });
+  });
+  let route = await createRoute(cluster, credentials, transport);
+  let readAtMs = clock.monotonic();
+  let renewedAtMs = -Infinity;
+  let rereading: Promise<boolean> | undefined;
+
+  async function reread(refused: boolean): Promise<boolean> {
+    try {
+      const latest = await read(refused);
+      if (isDeepStrictEqual(latest, credentials)) return false;
+      if (!isDeepStrictEqual(latest.tls, credentials.tls)) {
+        const retired = route.agent;
+        route = await createRoute(cluster, latest, transport);
+        // Its calls finish, and then their connections close.
+        retired.maxFreeSockets = 0;
+        destroyIdle(retired);
+      }
+      credentials = latest;
+      return true;
+    } catch (error) {
+      log.warn({ error }, 'cannot renew the Kubernetes credentials');
+      return false;
+    } finally {
+      readAtMs = clock.monotonic();
+      rereading = undefined;
+    }
+  }
+
+  return {
+    server: url.origin,
+    start(method, path, headers) {
+      // No call waits for this: one that meets an expired token is repeated after `renew`.
+      if (clock.monotonic() - readAtMs > REREAD_AFTER_MS) rereading ??= reread(false);
+      const allHeaders = { 'User-Agent': 'tideline', Accept: 'application/json', ...credentials.headers, ...headers };
+      return transport.request({
+        ...route,
+        protocol,
+        hostname,
+        port,
+        method,
+        path: prefix + path,
+        headers: allHeaders,
+      });
+    },
+    renew() {
+      if (rereading) return rereading;
+      if (clock.monotonic() - renewedAtMs < RENEW_AT_MOST_EVERY_MS) return Promise.resolve(false);
+      renewedAtMs = clock.monotonic();
+      return (rereading = reread(true));
+    },
+    dropIdle() {
+      destroyIdle(route.agent);
+    },
+    close() {
+      route.agent.destroy();
+    },
+  };
+}
+
+interface Transport {
+  Agent: new (options: object) => Agent;
+  request(options: RequestOptions): ClientRequest;
+}
+
+async function createRoute(cluster: Cluster, { tls }: Credentials, transport: Transport): Promise<Route> {
+  const verification = {
+    rejectUnauthorized: !cluster.skipTLSVerify,
+    ...(cluster.tlsServerName ? { servername: cluster.tlsServerName } : {}),
+  };
+  if (!cluster.proxyUrl) {
+    return { agent: new transport.Agent({ ...POOLING, ...verification, secureContext: createSecureContext(tls) }) };
+  }
+  // KubeConfig knows HTTP and SOCKS proxies. Their agents take the TLS settings from each request.
+  const config = new (await import('@kubernetes/client-node/dist/config.js')).KubeConfig();
+  config.loadFromClusterAndUser(cluster, { name: 'proxy' });
+  const proxied: RequestOptions = {};
+  await config.applyToHTTPSOptions(proxied);
+  return { ...tls, ...verification, agent: Object.assign(proxied.agent as Agent, { keepAlive: true }) };
+}
+
+function destroyIdle(agent: Agent): void {
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}

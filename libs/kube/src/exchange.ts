@@ -1,0 +1,81 @@
+import type { IncomingMessage } from 'node:http';
+import { errorMessage } from '@tideline/telemetry';
+import type { RawRequest } from './client.ts';
+import type { ConnectionPool } from './connection-pool.ts';
+import { KubeError } from './kube-error.ts';
+import { pathWithQuery } from './paths.ts';
+
+/** An idle connection turned out to be closed already, so the request most likely never arrived. */
+export class StaleConnection extends KubeError {}
+
+/** Sends one request and resolves at the head of its response. Aborting also ends the body. */
+export function send(pool: ConnectionPool, request: RawRequest, signal: AbortSignal): Promise<IncomingMessage> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const body = request.body && JSON.stringify(request.body);
+    const headers = body
+      ? { 'Content-Type': request.contentType ?? 'application/json', 'Content-Length': Buffer.byteLength(body) }
+      : {};
+    const outgoing = pool.start(request.method, pathWithQuery(request), headers);
+    const abort = (): void => {
+      reject(signal.reason as Error);
+      outgoing.destroy();
+    };
+    signal.addEventListener('abort', abort);
+    outgoing.on('close', () => {
+      signal.removeEventListener('abort', abort);
+    });
+    outgoing.on('response', resolve);
+    outgoing.on('error', (error: NodeJS.ErrnoException) => {
+      const stale = outgoing.reusedSocket && (error.code === 'ECONNRESET' || error.code === 'EPIPE');
+      const message = `cannot reach the API server at ${pool.server}: ${errorMessage(error)}`;
+      reject(new (stale ? StaleConnection : KubeError)(0, 'Unreachable', message));
+    });
+    outgoing.end(body);
+  });
+}
+
+/** Resolves at the end of the body. It rejects when the body is cut short, or `onText` throws. */
+export function consume(response: IncomingMessage, signal: AbortSignal, onText: (text: string) => void): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const cut = (): void => {
+      reject(signal.aborted ? (signal.reason as Error) : new KubeError(0, 'Unreachable', 'the API server hung up'));
+    };
+    if (response.destroyed) cut();
+    response.setEncoding('utf8');
+    response.on('data', (text: string) => {
+      try {
+        if (!response.destroyed) onText(text);
+      } catch (error) {
+        reject(error instanceof Error ? error : new Error(errorMessage(error)));
+        response.destroy();
+      }
+    });
+    response.on('end', resolve);
+    response.on('error', cut);
+    response.on('close', () => {
+      if (!response.readableEnded) cut();
+    });
+  });
+}
+
+export async function readBody(response: IncomingMessage, signal: AbortSignal): Promise<string> {
+  let body = '';
+  await consume(response, signal, (text) => (body += text));
+  return body;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's message quotes the text, which may be part of a Secret.
+    throw new KubeError(502, 'BadGateway', 'the answer is not JSON: is this the address of a Kubernetes API server?');
+  }
+}
+
+/** How long the server asks its client to wait, if it does. */
+export function retryAfterMs(response: IncomingMessage): number | undefined {
+  const seconds = response.headers['retry-after'] ?? '';
+  return /^\d+$/.test(seconds) ? Number(seconds) * 1000 : undefined;
+}

@@ -1,0 +1,47 @@
+import {
+  create,
+  fromBinary,
+  toBinary,
+  type DescMessage,
+  type DescMethod,
+  type MessageInitShape,
+  type MessageShape,
+} from '@bufbuild/protobuf';
+import type { Plain } from '@tideline/contracts';
+import { errorMessage } from '@tideline/telemetry';
+import { RpcError, type RpcCode } from './rpc-error.ts';
+
+export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
+
+/** A message to send: any fields may be left out. */
+export type Outgoing<Schema extends DescMessage> = MessageInitShape<Schema> | Plain<MessageShape<Schema>>;
+export type Incoming<Schema extends DescMessage> = Plain<MessageShape<Schema>>;
+
+/** Blames the content of a message, so a batch that fails with it is worth splitting. */
+export const UNENCODABLE = 'cannot encode';
+
+export function encode(schema: DescMessage, value: unknown, codeOnFailure: RpcCode): Buffer {
+  try {
+    const bytes = toBinary(schema, create(schema, value as MessageInitShape<DescMessage>));
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  } catch (error) {
+    throw new RpcError(codeOnFailure, `${UNENCODABLE} ${schema.name}: ${errorMessage(error)}`);
+  }
+}
+
+export function decode(schema: DescMessage, bytes: Buffer, codeOnFailure: RpcCode): unknown {
+  try {
+    return fromBinary(schema, bytes);
+  } catch (error) {
+    throw new RpcError(codeOnFailure, `cannot decode ${schema.name}: ${errorMessage(error)}`);
+  }
+}
+
+/** grpc-js only carries bytes here: it would report every coding error as INTERNAL. */
+export function asIs(bytes: Buffer): Buffer {
+  return bytes;
+}
+
+export function pathOf(method: DescMethod): string {
+  return `/${method.parent.typeName}/${method.name}`;
+}

@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import type { DescMethod } from '@bufbuild/protobuf';
+import type { handleServerStreamingCall, handleUnaryCall, Server, ServerWritableStream } from '@grpc/grpc-js';
+import { InvalidField } from '@tideline/contracts';
+import { durationHistogram, type Telemetry } from '@tideline/telemetry';
+import { asIs, decode, encode, pathOf } from './codec.ts';
+import { RpcError, toWireStatus } from './rpc-error.ts';
+import { abortedOnCancel, describeCall } from './server-call.ts';
+import type { Call, Implementation } from './service.ts';
+
+/** Runs handlers for a server: guards, coding, errors and metrics. */
+export interface Dispatcher {
+  register(implementation: Implementation): void;
+  /** Streams never finish by themselves, so a graceful shutdown has to end them. */
+  endStreams(): void;
+}
+
+type Invoke = (request: Buffer, call: Call) => Promise<unknown>;
+
+export function createDispatcher(server: Server, { meter, log }: Telemetry): Dispatcher {
+  const durations = durationHistogram(meter, 'tideline_rpc_server_duration_seconds', 'Time taken to serve gRPC calls');
+  const openStreams = new Set<() => void>();
+
+  function asRpcError(error: unknown, method: DescMethod): RpcError {
+    if (error instanceof InvalidField) return new RpcError('InvalidArgument', error.message);
+    if (error instanceof RpcError && error.code !== 'Internal') return error;
+    log.error({ method: method.name, error, stack: (error as Error | undefined)?.stack }, 'a call failed');
+    return error instanceof RpcError ? error : new RpcError('Internal', "internal error: see the server's log");
+  }
+
+  function startTimer(method: DescMethod): (code: string) => void {
+    const startMs = performance.now();
+    return (code) => {
+      durations.record((performance.now() - startMs) / 1000, { method: method.name, code });
+    };
+  }
+
+  function unary(method: DescMethod, invoke: Invoke): handleUnaryCall<Buffer, Buffer> {
+    return (wire, respond) => {
+      const record = startTimer(method);
+      invoke(wire.request, describeCall(wire, method.name))
+        .then((response) => {
+          respond(null, encode(method.output, response, 'Internal'));
+          record('Ok');
+        })
+        .catch((error: unknown) => {
+          const failure = wire.cancelled ? new RpcError('Canceled', 'the caller has gone') : asRpcError(error, method);
+          respond(toWireStatus(failure));
+          record(failure.code);
+        });
+    };
+  }
+
+  function streaming(method: DescMethod, invoke: Invoke): handleServerStreamingCall<Buffer, Buffer> {
+    return (wire) => {
+      const record = startTimer(method);
+      const controller = abortedOnCancel(wire);
+      const finish = (failure?: RpcError): void => {
+        if (!openStreams.delete(interrupt)) return;
+        if (failure) wire.emit('error', toWireStatus(failure));
+        else wire.end();
+        record(failure?.code ?? 'Ok');
+        controller.abort();
+      };
+      const interrupt = (): void => {
+        finish(new RpcError('Unavailable', 'the server is shutting down'));
+      };
+      openStreams.add(interrupt);
+      wire.once('cancelled', () => {
+        if (openStreams.delete(interrupt)) record('Canceled');
+      });
+      invoke(wire.request, describeCall(wire, method.name, controller.signal))
+        .then(async (responses) => {
+          await pump(responses as AsyncIterable<unknown>, wire, method, controller.signal);
+          finish();
+        })
+        .catch((error: unknown) => {
+          if (!controller.signal.aborted) finish(asRpcError(error, method));
+        });
+    };
+  }
+
+  return {
+    register({ service, handlers, guard }) {
+      for (const method of service.methods) {
+        const invoke: Invoke = async (request, call) => {
+          if (guard) await guard(call);
+          const handler = handlers[method.localName];
+          if (!handler) throw new RpcError('Unimplemented', `${method.name} is not implemented`);
+          return handler.call(handlers, decode(method.input, request, 'InvalidArgument'), call);
+        };
+        if (method.methodKind === 'unary') server.register(pathOf(method), unary(method, invoke), asIs, asIs, 'unary');
+        else if (method.methodKind === 'server_streaming') {
+          server.register(pathOf(method), streaming(method, invoke), asIs, asIs, 'serverStream');
+        } else throw new Error(`${pathOf(method)}: streams from the client are not supported`);
+      }
+    },
+    endStreams() {
+      for (const interrupt of openStreams) interrupt();
+    },
+  };
+}
+
+async function pump(
+  responses: AsyncIterable<unknown>,
+  wire: ServerWritableStream<Buffer, Buffer>,
+  method: DescMethod,
+  signal: AbortSignal,
+): Promise<void> {
+  for await (const response of responses) {
+    if (signal.aborted) return;
+    if (!wire.write(encode(method.output, response, 'Internal'))) await once(wire, 'drain', { signal });
+  }
+}

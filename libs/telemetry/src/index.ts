@@ -1,0 +1,8 @@
+export { durationHistogram } from './duration-histogram.ts';
+export { errorMessage } from './error-message.ts';
+export { LOG_LEVELS } from './logger.ts';
+export { serveOperations, type OperationsOptions, type OperationsServer } from './operations-server.ts';
+export { silentTelemetry } from './silent.ts';
+export { startTelemetry, type ProcessTelemetry, type TelemetryOptions } from './start-telemetry.ts';
+export type { Environment, Logger, Telemetry } from './telemetry.ts';
+export { parseTraceparent, reserveTrace, traceparentOf, traceparentOfSpan, type TraceIds } from './trace-context.ts';
