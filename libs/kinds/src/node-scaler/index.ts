@@ -1,0 +1,19 @@
+export { createExclusion, MAX_OWNER_DEPTH } from './exclusion.ts';
+export { nodeScalerKind } from './kind.ts';
+export type { ClusterApiSettings, ExternalGrpcSettings, NodeScaler, NodeScalerSpec, NodeScalerStatus } from './kind.ts';
+export { DRAINING_ANNOTATION, REMOVED_ANNOTATION, unitKey } from './marks.ts';
+export { membersOf, type Instance, type Member } from './members.ts';
+export { boundsOf, poolKeyOf, toNodePolicy } from './policy.ts';
+export { projectCustomResource, projectNode, projectPod, projectWorkload } from './projections.ts';
+export type {
+  NodeRecord,
+  OwnerRecord,
+  PodRecord,
+  RawCustomResource,
+  RawNode,
+  RawPod,
+  RawWorkload,
+  Unit,
+} from './projections.ts';
+export { NODES, PODS, WORKLOADS } from './resources.ts';
+export { summarise, type ClusterRecords, type Summary } from './summary.ts';

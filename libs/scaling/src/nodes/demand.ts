@@ -1,0 +1,47 @@
+import type { Plain } from '@tideline/contracts';
+import type { UnfitPods, WaitingPods } from '@tideline/contracts/nodes';
+import { ANY_SHAPE, emptyNodeOf, misfit, type EmptyNode, type Shape } from './fit.ts';
+import { UNDESCRIBED, type Observation, type Settings } from './settings.ts';
+
+export type Waiting = Plain<WaitingPods> & { shape: Shape };
+
+/** The work that is this pool's to hold. */
+export interface Demand {
+  total: number;
+  /** Whether anything wants the pool. A pod that is shutting down does, but adds nothing to the total. */
+  intent: boolean;
+  waiting: Waiting[];
+  unfit: Plain<UnfitPods>[];
+  emptyNode: EmptyNode;
+}
+
+const MAX_UNFIT = 10;
+
+export function demandOf(settings: Settings, observation: Observation): Demand {
+  const { nodes, daemons } = observation;
+  const emptyNode = emptyNodeOf(settings.node, daemons);
+  const others = observation.otherPools.map((pool) => ({
+    ...pool,
+    emptyNode: emptyNodeOf(pool.node ?? UNDESCRIBED, daemons),
+  }));
+  const waiting: Waiting[] = [];
+  const unfit: Plain<UnfitPods>[] = [];
+  for (const group of observation.waiting) {
+    if (group.count === 0) continue;
+    const shape = group.shape ?? ANY_SHAPE;
+    const takers = others.filter((pool) => !group.ignoredBy.includes(pool.name) && !misfit(shape, pool.emptyNode));
+    const problem = misfit(shape, emptyNode);
+    if (!problem) {
+      if (!takers.some((pool) => pool.preferred)) waiting.push({ ...group, shape });
+      // A pod that is meant for nodes outside every pool is nobody's problem until the scheduler refuses it.
+    } else if (takers.length === 0 && (problem.tooLarge || group.refused > 0)) {
+      unfit.push({ examples: group.examples, count: group.count, reason: problem.reason });
+    }
+  }
+  const total =
+    observation.unreconciled +
+    nodes.reduce((sum, node) => sum + node.pods, 0) +
+    waiting.reduce((sum, group) => sum + group.count, 0);
+  const intent = total > 0 || nodes.some((node) => node.finishing > 0);
+  return { total, intent, waiting, unfit: unfit.slice(0, MAX_UNFIT), emptyNode };
+}

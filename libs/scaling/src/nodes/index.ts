@@ -1,0 +1,3 @@
+export { decideNodes } from './decide-nodes.ts';
+export { meetsRequirement } from './fit.ts';
+export { NODE_DEFAULTS } from './settings.ts';
