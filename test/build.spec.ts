@@ -34,6 +34,15 @@ test('the bundle runs elsewhere, with its assets, and loads lazy parts only when
   expect(await output(copy, 'lazy')).toBe('main\nfirst\n');
 });
 
+test('a CommonJS package that is imported lazily keeps its named exports', async () => {
+  const { write, options } = project();
+  write('node_modules/old/package.json', '{ "name": "old", "version": "1.0.0" }');
+  write('node_modules/old/index.js', `exports.separator = require('node:path').sep;`);
+  write('src/main.ts', `const old = await import('old'); console.log(old.separator, old.default.separator);`);
+  await build(options);
+  expect(await output(options.outDir)).toBe('/ /\n');
+});
+
 test('builds once for each change of a source or an asset', async () => {
   const { write, options } = project();
   expect(await Promise.all([build(options), build(options)])).toEqual([true, false]);

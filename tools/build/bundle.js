@@ -2,11 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { collectAssets } from './assets.js';
+import { namedExportsRestorer } from './commonjs.js';
 import { licenceNotices } from './notices.js';
 
-/**
- * @param {string} main
- */
+/** @param {string} main */
 const launcher = (main) => `#!/usr/bin/env node
 import { enableCompileCache } from 'node:module';
 enableCompileCache();
@@ -38,6 +37,8 @@ export async function bundle({ root, entry, outDir }) {
     // What CommonJS dependencies expect to find.
     banner: { js: `const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);` },
     define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
+    // The Kafka client's checksums and compression, in the build that reads no file beside itself.
+    alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
     plugins: [assets.plugin],
     metafile: true,
     write: false,
@@ -46,8 +47,9 @@ export async function bundle({ root, entry, outDir }) {
 
   const [main = ''] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === entry) ?? [];
   const inputs = Object.keys(metafile.inputs).map((path) => resolve(root, path));
+  const restoreExports = namedExportsRestorer(metafile);
   /** @type {Map<string, string | Uint8Array>} */
-  const files = new Map(outputFiles.map(({ path, contents }) => [relative(outDir, path), contents]));
+  const files = new Map(outputFiles.map(({ path, text }) => [relative(outDir, path), restoreExports(text)]));
   for (const [name, path] of assets.files) files.set(name, readFileSync(path));
   files.set('THIRD-PARTY-NOTICES.txt', licenceNotices(inputs));
   files.set('package.json', '{ "type": "module" }\n');
