@@ -1,0 +1,90 @@
+import type { CallOptions } from '@tideline/rpc';
+import type { SourceFactory } from '../factory.ts';
+import { SourceError } from '../source-error.ts';
+import type { Measurement, Source } from '../source.ts';
+import { followActivity } from './activity-stream.ts';
+import { createScalerClient, failureOf, type ScalerClient } from './scaler-client.ts';
+
+interface Question {
+  scaler: ScalerClient;
+  ref: { name: string; namespace: string; scalerMetadata: Record<string, string> };
+  metricName: string | undefined;
+}
+
+const MAX_METRICS = 32;
+
+// Older scalers fill in only the integer. NaN stays NaN, which is no data rather than the integer's default of 0.
+const figureOf = (float: number, integer: bigint): number => (float <= 0 ? Number(integer) : float);
+
+const demandOf = ({ value = 0, perReplica = 1 }: Measurement): number => value / perReplica;
+
+async function readMetrics({ scaler, ref, metricName: wanted }: Question, call: CallOptions): Promise<Measurement> {
+  const { metricSpecs } = await scaler.getMetricSpec(ref, call);
+  const specs = metricSpecs.filter(({ metricName }) => wanted === undefined || metricName === wanted);
+  if (specs.length === 0) {
+    throw new SourceError('NotFound', `the scaler offers no metric${wanted ? ` named ${wanted}` : ''}`);
+  }
+  if (specs.length > MAX_METRICS) {
+    throw new SourceError('InvalidReply', `the scaler offers over ${String(MAX_METRICS)} metrics; set metricName`);
+  }
+  const metrics = await Promise.all(
+    specs.map(async ({ metricName, targetSize, targetSizeFloat }): Promise<Measurement> => {
+      const { metricValues } = await scaler.getMetrics({ scaledObjectRef: ref, metricName }, call);
+      const value = metricValues.reduce((sum, one) => sum + figureOf(one.metricValueFloat, one.metricValue), 0);
+      const target = figureOf(targetSizeFloat, targetSize);
+      return {
+        value: metricValues.length > 0 && Number.isFinite(value) ? value : undefined,
+        perReplica: target > 0 && Number.isFinite(target) ? target : undefined,
+      };
+    }),
+  );
+  // The metric without a value might be the one that asks for most.
+  const unknown = metrics.find(({ value }) => value === undefined);
+  return unknown ?? metrics.reduce((most, metric) => (demandOf(metric) > demandOf(most) ? metric : most));
+}
+
+export const createExternalSource: SourceFactory<'external'> = (settings, context) => {
+  const { address, tls, metricName, secretMetadata = [] } = settings;
+  const { requester, guard, clock, timeoutMs } = context;
+  const lease = context.pool.acquire(['external', address, tls], () => createScalerClient(address, tls, guard));
+  const scaler = lease.value;
+  const secrets = Object.fromEntries(secretMetadata.map(({ name, value }) => [name, value]));
+  const scalerMetadata = { scalerAddress: address, ...settings.metadata, ...secrets };
+  const ref = { name: requester.policy, namespace: requester.namespace, scalerMetadata };
+  // A push counts for the next read even if IsActive does not agree yet.
+  let pushes = 0;
+
+  async function read(signal: AbortSignal): Promise<Measurement> {
+    const pushed = pushes;
+    const call = { signal, timeoutMs };
+    const [metric, { result }] = await Promise.all([
+      readMetrics({ scaler, ref, metricName }, call),
+      scaler.isActive(ref, call),
+    ]);
+    pushes -= pushed;
+    return { ...metric, active: result || pushed > 0 };
+  }
+
+  const watch: Source['watch'] = (hint) =>
+    followActivity(
+      clock,
+      (signal) => scaler.streamIsActive(ref, { signal }),
+      (active) => {
+        // Reading at once after "inactive" would only cut the last push short.
+        if (!active) return;
+        pushes++;
+        hint();
+      },
+    );
+
+  return {
+    read: (signal) =>
+      read(signal).catch((error: unknown) => {
+        throw failureOf(error, address);
+      }),
+    watch: settings.stream ? watch : undefined,
+    close() {
+      lease.release();
+    },
+  };
+};

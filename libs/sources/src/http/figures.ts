@@ -1,0 +1,95 @@
+import { isQuantity, parseQuantity } from '@tideline/kinds/quantity';
+import type { SourceSettings } from '@tideline/kinds/sources';
+import { jsonOf, type HttpReply } from '../http-client/index.ts';
+import { messageOf, SourceError } from '../source-error.ts';
+import { compileDocumentPath } from './document-path.ts';
+import { compileSampleSelector } from './prometheus-text.ts';
+import { MAX_YAML_BYTES, parseYamlDocument } from './yaml-document.ts';
+
+type Settings = SourceSettings<'http'>;
+
+/** The numbers of one reply. Undefined where no path is set, or the reply says that it has no figure. */
+export type Figures = Partial<Record<'value' | 'inProgress' | 'arrivalsTotal' | 'completionsTotal' | 'busy', number>>;
+
+export interface FigureReader {
+  accept: string;
+  maxBytes?: number;
+  read(reply: HttpReply): Promise<Figures>;
+}
+
+type Finder = (document: unknown) => number | undefined;
+
+const ACCEPT = { json: 'application/json, */*', yaml: 'application/yaml, */*', prometheus: 'text/plain, */*' };
+
+function numberOf(found: unknown): number | undefined {
+  if (found === undefined) throw new Error('the reply has nothing there');
+  if (found === null) return undefined;
+  if (typeof found === 'number' || typeof found === 'boolean') return Number(found);
+  if (typeof found === 'string' && isQuantity(found)) return parseQuantity(found);
+  throw new Error(Array.isArray(found) ? 'that is a list; add .# for its length' : 'that is not a number');
+}
+
+function finderFor(path: string, { format, samples = 'one' }: Settings): Finder {
+  if (format !== 'prometheus') {
+    const find = compileDocumentPath(path);
+    return (document) => numberOf(find(document));
+  }
+  const find = compileSampleSelector(path);
+  return (exposition) => {
+    const values = find(exposition as string);
+    if (values.length <= 1 || samples === 'first') return values[0];
+    if (samples === 'sum') return values.reduce((sum, value) => sum + value);
+    throw new Error(`${String(values.length)} samples match; add labels, or set samples to sum`);
+  };
+}
+
+/** Names the field in what goes wrong, whether with the path itself or with a reply. */
+function blamingFinder(field: string, path: string | undefined, settings: Settings): Finder {
+  if (path === undefined) return () => undefined;
+  const blame = (error: unknown): string => `${field} ${path}: ${messageOf(error)}`;
+  let find: Finder;
+  try {
+    find = finderFor(path, settings);
+  } catch (error) {
+    throw new SourceError('InvalidSettings', blame(error));
+  }
+  return (document) => {
+    try {
+      const value = find(document);
+      return Number.isFinite(value) ? value : undefined;
+    } catch (error) {
+      throw new SourceError('InvalidReply', blame(error));
+    }
+  };
+}
+
+async function documentOf(reply: HttpReply, { format }: Settings): Promise<unknown> {
+  if (format === 'prometheus') return reply.text;
+  if (format !== 'yaml') return jsonOf(reply);
+  return parseYamlDocument(reply.text).catch((error: unknown) => {
+    throw new SourceError('InvalidReply', messageOf(error));
+  });
+}
+
+export function createFigureReader(settings: Settings): FigureReader {
+  const value = blamingFinder('valuePath', settings.valuePath, settings);
+  const inProgress = blamingFinder('inProgressPath', settings.inProgressPath, settings);
+  const arrivals = blamingFinder('arrivalsPath', settings.arrivalsPath, settings);
+  const completions = blamingFinder('completionsPath', settings.completionsPath, settings);
+  const busy = blamingFinder('pods.busyPath', settings.pods?.busyPath ?? settings.inProgressPath, settings);
+  return {
+    accept: ACCEPT[settings.format ?? 'json'],
+    maxBytes: settings.format === 'yaml' ? MAX_YAML_BYTES : undefined,
+    async read(reply) {
+      if (reply.status === 204) return {};
+      const document = await documentOf(reply, settings);
+      return {
+        value: value(document),
+        inProgress: inProgress(document),
+        arrivalsTotal: arrivals(document),
+        completionsTotal: completions(document),
+        busy: busy(document),
+      };
+    },
+  };
+}

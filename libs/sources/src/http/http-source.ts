@@ -1,0 +1,65 @@
+import { setMaxListeners } from 'node:events';
+import type { SourceFactory } from '../factory.ts';
+import { expectOk, mapLimited, openHttpClient } from '../http-client/index.ts';
+import { SourceError, toSourceError } from '../source-error.ts';
+import type { Source } from '../source.ts';
+import { combine, type PodFigures } from './combine.ts';
+import { watchEndpoints, type Endpoints, type PodSettings } from './endpoints.ts';
+import { createFigureReader, type Figures } from './figures.ts';
+
+type Fetch = (url: string, signal: AbortSignal) => Promise<Figures>;
+
+const CONCURRENT_PODS = 32;
+
+async function readPods(
+  endpoints: Endpoints,
+  { aggregate }: PodSettings,
+  fetch: Fetch,
+  signal: AbortSignal,
+): ReturnType<Source['read']> {
+  setMaxListeners(2 * CONCURRENT_PODS, signal);
+  const readPod = async ({ pod, url }: { pod: string; url: string }): Promise<PodFigures> => {
+    try {
+      return { pod, ...(await fetch(url, signal)) };
+    } catch (error) {
+      const { reason, message } = toSourceError(error);
+      throw new SourceError(reason, `pod ${pod}: ${message}`);
+    }
+  };
+  return combine(await mapLimited(await endpoints.current(signal), CONCURRENT_PODS, readPod), aggregate);
+}
+
+export const createHttpSource: SourceFactory<'http'> = (settings, context) => {
+  const { url = '', pods } = settings;
+  const figures = createFigureReader(settings);
+  const client = openHttpClient(settings, context);
+  const request = { headers: { accept: figures.accept }, maxBytes: figures.maxBytes };
+  const fetch: Fetch = async (from, signal) =>
+    figures.read(expectOk(await client.request({ ...request, url: from, signal })));
+
+  if (!pods) {
+    return {
+      async read(signal) {
+        const { busy: _, ...measurement } = await fetch(url, signal);
+        return measurement.value === undefined ? {} : measurement;
+      },
+      close: client.close,
+    };
+  }
+
+  let endpoints: Endpoints;
+  try {
+    endpoints = watchEndpoints(pods, context);
+  } catch (error) {
+    client.close();
+    throw error;
+  }
+  return {
+    read: (signal) => readPods(endpoints, pods, fetch, signal),
+    watch: (hint) => endpoints.onPresence(hint),
+    close() {
+      endpoints.close();
+      client.close();
+    },
+  };
+};
