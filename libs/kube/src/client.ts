@@ -54,7 +54,7 @@ export interface KubeClient {
     options?: CallOptions,
   ): Promise<T>;
   replace<T = KubeObject>(resource: Resource, name: ObjectName, body: object, options?: CallOptions): Promise<T>;
-  /** A JSON merge patch. A `metadata.resourceVersion` in it makes it a compare-and-swap. */
+  /** A JSON merge patch. A `metadata.resourceVersion` in it makes it a compare-and-swap. An array is a JSON patch. */
   patch<T = KubeObject>(resource: Resource, name: ObjectName, patch: object, options?: CallOptions): Promise<T>;
   /** Forced server-side apply. The field manager defaults to `tideline`. */
   apply<T = KubeObject>(

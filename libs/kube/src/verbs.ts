@@ -36,8 +36,10 @@ export function createVerbs(request: Requester['request']): Verbs {
       return request<T>({ method: 'POST', path, body, label: resource.plural }, options);
     },
     replace: (resource, name, body, options) => call(resource, name, { method: 'PUT', body }, options),
-    patch: (resource, name, body, options) =>
-      call(resource, name, { method: 'PATCH', body, contentType: 'application/merge-patch+json' }, options),
+    patch(resource, name, body, options) {
+      const contentType = `application/${Array.isArray(body) ? 'json' : 'merge'}-patch+json`;
+      return call(resource, name, { method: 'PATCH', body, contentType }, options);
+    },
     apply(resource, name, body, options) {
       const query = { fieldManager: options?.fieldManager ?? 'tideline', force: 'true' };
       return call(

@@ -1,0 +1,2 @@
+export { joinObservers, type Membership, type MembershipOptions, type Observer } from './join-observers.ts';
+export { watchFences, type FenceOptions, type Fences } from './watch-fences.ts';
