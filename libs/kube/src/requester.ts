@@ -67,7 +67,9 @@ export function createRequester({ pool, clock, telemetry, maxInFlight }: Request
       const { body, waitMs } = await attempt(call);
       if (call.status >= 200 && call.status < 300) return body ? parseJson(body) : undefined;
       if (call.status === 401 && (await unlessAborted(pool.renew(), call.signal))) continue;
-      if (call.status !== 429 || waitMs === undefined) throw errorOfResponse(call.status, body);
+      // For an eviction, 429 is a disruption budget's refusal.
+      const throttled = call.status === 429 && call.options.subresource !== 'eviction';
+      if (!throttled || waitMs === undefined) throw errorOfResponse(call.status, body);
       throttles.add(1);
       const delayMs = Math.max(SHORTEST_RETRY_MS, waitMs) * (1 + Math.random() / 4);
       if (clock.monotonic() + delayMs >= call.deadlineMs) throw errorOfResponse(call.status, body);
