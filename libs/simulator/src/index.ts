@@ -1,0 +1,1 @@
+export { createHpaSync, HPA_SYNC_SECONDS } from './model/hpa.ts';
