@@ -7,3 +7,4 @@ export { failureOf, RpcError, type RpcCode } from './rpc-error.ts';
 export { startServer, type RpcServer, type ServerOptions } from './server.ts';
 export { implement, requirePeer, type Call, type Guard, type Handlers, type Implementation } from './service.ts';
 export type { TlsFiles } from './tls-files.ts';
+export { checkBatch, type Endpoint, type Listener, type RunningService } from './hosting.ts';

@@ -1,11 +1,7 @@
-import { KubeError } from '@tideline/kube';
+import { hasStatus } from '@tideline/kube';
 import { Refusal } from './refusal.ts';
 
 const MAX_ATTEMPTS = 8;
-
-export function hasStatus(error: unknown, status: number): boolean {
-  return error instanceof KubeError && error.status === status;
-}
 
 /** Repeats a compare-and-swap while it loses. After the first attempt, the write must read the object again. */
 export async function retryConflicts<T>(write: (attempt: number) => Promise<T>): Promise<T> {

@@ -21,12 +21,14 @@ export interface ObserverContext {
 /** The part of a store that the engine needs, so that a kind can also offer translated objects. */
 export type PolicyFeed<Policy> = Pick<
   Store<Policy>,
-  'values' | 'subscribe' | 'synced' | 'fresh' | 'error' | 'onHealth'
+  'get' | 'values' | 'subscribe' | 'synced' | 'fresh' | 'error' | 'onHealth'
 >;
 
 /** One kind of policy. The engine owns sharding, timers, retries, tracing, status and Events for all of them. */
 export interface ObservedKind<Policy extends PolicyObject = PolicyObject> {
   kind: string;
+  /** Its API group, for authorising callers. Defaults to Tideline's own. */
+  group?: string;
   policies: PolicyFeed<Policy>;
   /** Evaluate and show, but never call the actuator. */
   silent?: boolean;
@@ -50,7 +52,7 @@ export interface Tracker<Policy extends PolicyObject = PolicyObject> {
   update(policy: Policy): void;
   look(nowMs: number): Look;
   /** The kind's part of the status, after each evaluation. It must not vary while the workload is steady. */
-  describe(): Description;
+  describe(problem: Problem | undefined): Description;
   view(): { capacity: Plain<Capacity>; signals: Plain<SignalView>[] };
   close(): void;
 }
@@ -91,6 +93,8 @@ export interface Conclusion {
   events?: Announcement[];
   /** Keeps the answer's state. Called when there is no action or it succeeded; after a failure, `look` comes again. */
   commit(outcome?: Plain<Outcome>): void;
+  /** Called instead of `commit` when the action was refused or its outcome is unknown. */
+  failed?(problem: Problem): void;
 }
 
 export interface Announcement {
@@ -109,4 +113,6 @@ export interface Description {
   checkpoint?: string | undefined;
   /** Some input has yet to arrive for the first time, so the stored status stands unless something was done. */
   provisional?: boolean;
+  /** Ready=False is ordinary progress, such as pods that are starting, and deserves no Event. */
+  settling?: boolean;
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Plain } from '@tideline/contracts';
 import type { Reading } from '@tideline/contracts/evaluation';
 import type { SignalView } from '@tideline/contracts/views';
-import { signalTiming, type Signal } from '@tideline/kinds/signal';
+import { hasSource, signalTiming, type Signal } from '@tideline/kinds/signal';
 import { sourceNameOf, sourceTraits } from '@tideline/kinds/sources';
 import type { ReadResult, SourceHub, SourceRequest, Subscription } from '@tideline/sources';
 import type { Problem, Wake } from './kind.ts';
@@ -40,10 +40,9 @@ interface Followed {
   result?: ReadResult;
 }
 
-function readingOf({ signal, result }: Followed): Plain<Reading> | undefined {
-  if (!result) return undefined;
+export function readingOf(signal: string, result: ReadResult): Plain<Reading> {
   const { busyPods: _, ...measured } = result.measurement ?? {};
-  return { ...measured, signal: signal.name, error: result.error?.message, readAtMs: result.finishedAtMs };
+  return { ...measured, signal, error: result.error?.message, readAtMs: result.finishedAtMs };
 }
 
 function healthOf(result: ReadResult | undefined): string {
@@ -106,20 +105,20 @@ export function createSignalSet(hub: SourceHub, wake: Wake): SignalSet {
 
   return {
     follow(plan) {
-      const next = plan.signals.map((signal) => start(signal, plan));
+      const next = plan.signals.filter(hasSource).map((signal) => start(signal, plan));
       for (const followed of all) if (!next.includes(followed)) followed.subscription?.close();
       all = next;
     },
-    readings: () => all.flatMap((followed) => readingOf(followed) ?? []),
+    readings: () => all.flatMap(({ signal, result }) => (result ? readingOf(signal.name, result) : [])),
     pending: () => all.filter(({ result, cached, subscription }) => subscription && !result && !cached).length,
     failures: () =>
       all.flatMap(({ signal, result }) => (result?.error ? { signal: signal.name, ...result.error } : [])),
     busyPods: () => [...new Set(all.flatMap(({ result }) => result?.measurement?.busyPods ?? []))],
     views: () =>
-      all.map((followed) => ({
-        name: followed.signal.name,
-        source: sourceNameOf(followed.signal),
-        reading: readingOf(followed),
+      all.map(({ signal, result }) => ({
+        name: signal.name,
+        source: sourceNameOf(signal),
+        reading: result && readingOf(signal.name, result),
       })),
     close() {
       for (const followed of all) followed.subscription?.close();

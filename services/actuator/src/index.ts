@@ -1,0 +1,2 @@
+export type { ActuatorOptions } from './options.ts';
+export { startActuator } from './start.ts';

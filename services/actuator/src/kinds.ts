@@ -1,0 +1,21 @@
+import { autoscalerKind, type Autoscaler } from '@tideline/kinds/autoscaler';
+import { connectExternalTargets, createAutoscalerKind } from './autoscaler/index.ts';
+import type { ActuatedKind, ActuatorContext } from './kind.ts';
+import type { ActuatorOptions } from './options.ts';
+import { createRecords } from './records.ts';
+
+/** Every kind that this actuator serves. */
+export function openKinds(context: ActuatorContext, options: ActuatorOptions): ActuatedKind[] {
+  const externalTargets = connectExternalTargets(options.externalTargets);
+  const records = createRecords<Autoscaler>(context, autoscalerKind);
+  const autoscalers = createAutoscalerKind(context, { kind: autoscalerKind.kind, records, externalTargets });
+  const kinds: ActuatedKind[] = [
+    {
+      ...autoscalers,
+      close: () => {
+        externalTargets.close();
+      },
+    },
+  ];
+  return kinds;
+}

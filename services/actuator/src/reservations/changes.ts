@@ -1,0 +1,93 @@
+import { createHash } from 'node:crypto';
+import { InvalidField, type Plain } from '@tideline/contracts';
+import type { ReservationChange } from '@tideline/contracts/actuator';
+import { autoscalerKind } from '@tideline/kinds/autoscaler';
+import { reservationKind, type Reservation } from '@tideline/kinds/reservation';
+import { API_VERSION, MAX_COUNT } from '@tideline/kinds/schema';
+import type { ObjectName } from '@tideline/kube';
+import { retryConflicts } from '../conflicts.ts';
+import type { ActuatorContext } from '../kind.ts';
+import { Refusal } from '../refusal.ts';
+
+interface Identity {
+  namespace: string;
+  autoscaler: string;
+  id: string;
+}
+
+const NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+const MAX_ID_LENGTH = 253;
+const LONGEST_MS = 366 * 86_400_000;
+
+function checkIdentity({ namespace, autoscaler, id }: Identity): void {
+  if (!NAME.test(namespace)) throw new InvalidField('namespace', "give the Autoscaler's namespace");
+  if (!NAME.test(autoscaler)) throw new InvalidField('autoscaler', "give the Autoscaler's name");
+  if (!id || id.length > MAX_ID_LENGTH)
+    throw new InvalidField('id', `give an id of 1 to ${String(MAX_ID_LENGTH)} characters`);
+}
+
+function checkTime(field: string, atMs: number, nowMs: number): void {
+  if (!(atMs > nowMs && atMs <= nowMs + LONGEST_MS)) {
+    throw new InvalidField(field, 'give a time within the next 366 days, in milliseconds since the Unix epoch');
+  }
+}
+
+// An id is any text, so the object's name carries its digest. The same id always meets the same object.
+function nameOf({ namespace, autoscaler, id }: Identity): ObjectName {
+  const digest = createHash('sha256').update(`${autoscaler}/${id}`).digest('hex').slice(0, 20);
+  return { namespace, name: `${autoscaler.slice(0, 200).replace(/[.-]+$/, '')}-${digest}` };
+}
+
+async function create({ kube }: ActuatorContext, identity: Identity, spec: Reservation['spec']): Promise<void> {
+  const { namespace, autoscaler, id } = identity;
+  const owner = await kube.get(autoscalerKind, { namespace, name: autoscaler });
+  if (!owner) throw new Refusal('NotFound', `there is no Autoscaler "${autoscaler}" in namespace "${namespace}"`);
+  const metadata = {
+    ...nameOf(identity),
+    annotations: { 'tideline.dev/id': id },
+    ownerReferences: [
+      { apiVersion: API_VERSION, kind: autoscalerKind.kind, name: autoscaler, uid: owner.metadata.uid },
+    ],
+  };
+  await kube.create(reservationKind, namespace, {
+    apiVersion: API_VERSION,
+    kind: reservationKind.kind,
+    metadata,
+    spec,
+  });
+}
+
+/** Stores a promise. One of zero replicas is a remembered release, which no later promise replaces while it lasts. */
+function store(context: ActuatorContext, identity: Identity, replicas: number, expiresAtMs: number): Promise<void> {
+  const { kube, clock } = context;
+  const spec = { autoscaler: identity.autoscaler, replicas, expiresAt: new Date(expiresAtMs).toISOString() };
+  return retryConflicts(async () => {
+    const stored = await kube.get<Reservation>(reservationKind, nameOf(identity));
+    if (!stored) return create(context, identity, spec);
+    if (stored.spec.replicas === 0 && Date.parse(stored.spec.expiresAt) > clock.now()) return;
+    await kube.patch(reservationKind, stored.metadata, {
+      metadata: { resourceVersion: stored.metadata.resourceVersion },
+      spec,
+    });
+  });
+}
+
+export async function changeReservation(context: ActuatorContext, { change }: Plain<ReservationChange>): Promise<void> {
+  if (change.case === undefined) throw new InvalidField('change', 'set reserve or release');
+  checkIdentity(change.value);
+  if (context.namespace !== undefined && change.value.namespace !== context.namespace) {
+    throw new InvalidField('namespace', `this installation serves only ${context.namespace}`);
+  }
+  if (change.case === 'reserve') {
+    const { replicas, expiresAtMs } = change.value;
+    if (replicas < 1 || replicas > MAX_COUNT)
+      throw new InvalidField('replicas', `give a count from 1 to ${String(MAX_COUNT)}`);
+    checkTime('expiresAtMs', expiresAtMs, context.clock.now());
+    await store(context, change.value, replicas, expiresAtMs);
+  } else if (change.value.forgetAtMs === undefined) {
+    await context.kube.delete(reservationKind, nameOf(change.value));
+  } else {
+    checkTime('forgetAtMs', change.value.forgetAtMs, context.clock.now());
+    await store(context, change.value, 0, change.value.forgetAtMs);
+  }
+}

@@ -1,0 +1,95 @@
+import type { Option } from 'commander';
+import { flag, listFlag, portFlag, ratioFlag, toggle } from './flags.ts';
+
+/** Every process has these. */
+export interface ProcessFlags {
+  metricsHost: string;
+  metricsPort: number;
+  logLevel: 'debug' | 'info' | 'warn' | 'error';
+}
+
+export function processFlags(metricsPort: number): Option[] {
+  return [
+    flag('--metrics-host <host>', 'where to serve /metrics, /healthz and /readyz').default('127.0.0.1'),
+    portFlag('--metrics-port', 'the port for those', metricsPort),
+    flag('--log-level <level>', 'the least severe JSON log line to write to standard error')
+      .choices(['debug', 'info', 'warn', 'error'])
+      .default('info'),
+  ];
+}
+
+export interface ListenFlags {
+  host: string;
+  tlsDir?: string;
+  allowInsecure: boolean;
+}
+
+export function listenFlags(): Option[] {
+  return [
+    flag('--host <host>', 'where to serve gRPC').default('127.0.0.1'),
+    flag(
+      '--tls-dir <folder>',
+      'use mutual TLS, with the tls.crt, tls.key and ca.crt in this folder; they are reloaded when they change',
+    ),
+    toggle('--allow-insecure', 'listen beyond loopback without TLS, and so without authentication'),
+  ];
+}
+
+/** For the two services that reach Kubernetes. */
+export interface ClusterFlags {
+  kubeconfig?: string;
+  context?: string;
+  watchNamespace?: string;
+  leaseNamespace?: string;
+  externalTarget: string[];
+}
+
+export function clusterFlags(): Option[] {
+  return [
+    flag('--kubeconfig <file>', "defaults to KUBECONFIG, then the pod's service account, then ~/.kube/config"),
+    flag('--context <name>', "the kubeconfig's context"),
+    flag('--watch-namespace <name>', 'serve only this namespace'),
+    flag(
+      '--lease-namespace <name>',
+      "where the observers keep their Leases; defaults to the kubeconfig's or the pod's",
+    ),
+    listFlag('--external-target <name=address>', 'register a service that Autoscalers may name as externalTarget'),
+  ];
+}
+
+export interface ObserverFlags {
+  identity?: string;
+  advertiseHost?: string;
+  registerDecider: string[];
+  allowAddress: string[];
+  cloudIdentityNamespace: string[];
+  quietTraceRatio: number;
+  webhookHost: string;
+  webhookPort?: number;
+}
+
+export function observerFlags(): Option[] {
+  return [
+    flag('--identity <name>', 'unique among the observers; defaults to the host name and port'),
+    flag('--advertise-host <host>', 'where the other observers reach this one; defaults to --host'),
+    listFlag(
+      '--register-decider <name=address>',
+      'register a decider that policies may pick; tls://host:port uses the files of --tls-dir',
+    ),
+    listFlag('--allow-address <cidr>', 'let sources reach a link-local or cloud metadata range'),
+    listFlag(
+      '--cloud-identity-namespace <name>',
+      "let this namespace's policies use the observer's own cloud identity",
+    ),
+    ratioFlag('--quiet-trace-ratio', 'the share of evaluations that are traced although they change nothing', 0.001),
+    flag('--webhook-host <host>', 'where to take GitHub webhooks').default('127.0.0.1'),
+    portFlag('--webhook-port', 'take GitHub webhooks on this port'),
+  ];
+}
+
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface ActuatorFlags {}
+
+export function actuatorFlags(): Option[] {
+  return [];
+}

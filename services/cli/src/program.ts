@@ -1,0 +1,15 @@
+import { Command } from 'commander';
+import { registerServices } from './commands/services.ts';
+import type { CliContext } from './context.ts';
+
+export function createProgram(context: CliContext): Command {
+  const program = new Command('tideline')
+    .description('An event-driven autoscaler for Kubernetes.')
+    .version(context.version)
+    .showHelpAfterError('Add --help to see what it takes.')
+    .configureOutput({ writeOut: (text) => context.stdout.write(text), writeErr: (text) => context.stderr.write(text) })
+    .exitOverride();
+  const commands = [registerServices];
+  for (const register of commands) register(program, context);
+  return program;
+}

@@ -1,0 +1,91 @@
+import { hostname } from 'node:os';
+import type { Kube } from '@tideline/kube';
+import type { RunningService } from '@tideline/rpc';
+import { listenerOf, namedEndpoints, peerEndpoint } from '../options/endpoints.ts';
+import type { ActuatorFlags, ClusterFlags, ListenFlags, ObserverFlags } from '../options/service-flags.ts';
+import type { Runtime } from './serve.ts';
+
+type Port = Record<'port', number>;
+type DeciderCall = ListenFlags & Port & { allowAnonymous: boolean };
+type ActuatorCall = ListenFlags & ClusterFlags & ActuatorFlags & Port;
+type ObserverCall = ListenFlags & ClusterFlags & ObserverFlags & Port & { decider: string; actuator: string };
+type RunCall = ListenFlags &
+  ClusterFlags &
+  ObserverFlags &
+  ActuatorFlags &
+  Record<'observerPort' | 'deciderPort' | 'actuatorPort', number>;
+
+interface ClusterOptions {
+  kube: Kube;
+  namespace: string | undefined;
+  leaseNamespace: string;
+  externalTargets: ReturnType<typeof namedEndpoints>;
+}
+
+async function connect(runtime: Runtime, service: string, flags: ListenFlags & ClusterFlags): Promise<ClusterOptions> {
+  const { env, clock } = runtime.context;
+  const externalTargets = namedEndpoints('--external-target', flags.externalTarget, flags);
+  const { connectKube } = await import('@tideline/kube');
+  const kubeconfig = flags.kubeconfig ?? env.KUBECONFIG;
+  const kube = await connectKube({
+    kubeconfig,
+    context: flags.context,
+    env,
+    clock,
+    telemetry: runtime.telemetryOf(service),
+  });
+  runtime.defer(() => kube.close());
+  const namespace = flags.watchNamespace === '' ? undefined : flags.watchNamespace;
+  return { kube, namespace, leaseNamespace: flags.leaseNamespace ?? kube.namespace, externalTargets };
+}
+
+async function decider(runtime: Runtime, flags: DeciderCall): Promise<RunningService> {
+  const { startDecider } = await import('@tideline/decider');
+  const { clock } = runtime.context;
+  return runtime.start('decider', (telemetry) =>
+    startDecider({ listen: listenerOf(flags, flags.port), clock, telemetry, allowAnonymous: flags.allowAnonymous }),
+  );
+}
+
+async function actuator(runtime: Runtime, flags: ActuatorCall, listen: ListenFlags = flags): Promise<RunningService> {
+  const cluster = await connect(runtime, 'actuator', flags);
+  const { startActuator } = await import('@tideline/actuator');
+  return runtime.start('actuator', (telemetry) =>
+    startActuator({ ...cluster, listen: listenerOf(listen, flags.port), clock: runtime.context.clock, telemetry }),
+  );
+}
+
+async function observer(runtime: Runtime, flags: ObserverCall, peers: ListenFlags = flags): Promise<RunningService> {
+  const { clock, env } = runtime.context;
+  const settings = {
+    identity: flags.identity ?? `${hostname()}-${String(flags.port || process.pid)}`,
+    advertiseHost: flags.advertiseHost ?? (['0.0.0.0', '::'].includes(flags.host) ? hostname() : flags.host),
+    decider: peerEndpoint('decider', flags.decider, peers),
+    actuator: peerEndpoint('actuator', flags.actuator, peers),
+    deciders: namedEndpoints('--register-decider', flags.registerDecider, flags),
+    allowedAddresses: flags.allowAddress,
+    cloudIdentityNamespaces: flags.cloudIdentityNamespace,
+    quietTraceRatio: flags.quietTraceRatio,
+    webhook: flags.webhookPort === undefined ? undefined : { host: flags.webhookHost, port: flags.webhookPort },
+  };
+  const cluster = await connect(runtime, 'observer', flags);
+  const { startObserver } = await import('@tideline/observer');
+  return runtime.start('observer', (telemetry) =>
+    startObserver({ ...cluster, ...settings, listen: listenerOf(flags, flags.port), clock, env, telemetry }),
+  );
+}
+
+// Only the observer takes --host and --tls-dir. The other two are reached from inside the process, on loopback.
+async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
+  const local = { host: '127.0.0.1', tlsDir: undefined, allowInsecure: false };
+  const deciding = await decider(runtime, { ...local, port: flags.deciderPort, allowAnonymous: true });
+  const acting = await actuator(runtime, { ...flags, port: flags.actuatorPort }, local);
+  return observer(
+    runtime,
+    { ...flags, port: flags.observerPort, decider: deciding.address, actuator: acting.address },
+    local,
+  );
+}
+
+/** Turns each service command's flags into running services. */
+export const launchers = { run, observer, decider, actuator };

@@ -1,0 +1,1 @@
+export { startDecider, type DeciderOptions } from './start.ts';

@@ -1,0 +1,30 @@
+import { InvalidField, type Plain } from '@tideline/contracts';
+import type { Answer, Question } from '@tideline/contracts/decider';
+import { decideNodes } from '@tideline/scaling/nodes';
+import { decideReplicas, prepare } from '@tideline/scaling/replicas';
+
+export interface Decided extends Omit<Plain<Answer>, 'id'> {
+  /** Whether the answer asks for a change. Such an evaluation is always traced. */
+  acts: boolean;
+}
+
+/** Hands a question to the core's function for its kind. */
+export async function decideKind(question: Plain<Question>['kind'], nowMs: number): Promise<Decided> {
+  switch (question.case) {
+    case 'replicas': {
+      await prepare(question.value.policy);
+      const { answer, ...rest } = decideReplicas(question.value, nowMs);
+      return {
+        ...rest,
+        kind: { case: 'replicas', value: answer },
+        acts: answer.replicas !== question.value.observation?.replicas,
+      };
+    }
+    case 'nodes': {
+      const { answer, ...rest } = decideNodes(question.value, nowMs);
+      return { ...rest, kind: { case: 'nodes', value: answer }, acts: Boolean(answer.action?.type) };
+    }
+    default:
+      throw new InvalidField('kind', 'set one of replicas, jobs, worker or nodes');
+  }
+}

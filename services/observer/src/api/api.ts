@@ -1,0 +1,57 @@
+import { InvalidField } from '@tideline/contracts';
+import type { Membership } from '@tideline/membership';
+import type { SourceHub } from '@tideline/sources';
+import type { Clock } from '@tideline/timing';
+import type { ActuatorLink } from '../engine/actuator-link.ts';
+import type { Fleet } from '../engine/fleet.ts';
+import type { ObservedKind } from '../kind.ts';
+import { denial, type Caller, type Identify, type Right } from './access.ts';
+import type { DecisionFeed } from './decision-feed.ts';
+import type { Peers } from './peers.ts';
+
+/** What the handlers of ObserverService work with. */
+export interface Api {
+  identify: Identify;
+  kinds: readonly ObservedKind[];
+  fleet: Fleet;
+  decisions: DecisionFeed;
+  membership: Membership;
+  peers: Peers;
+  sources: SourceHub;
+  actuator: ActuatorLink;
+  clock: Clock;
+  /** The only namespace that this installation serves, if it is limited to one. */
+  namespace: string | undefined;
+}
+
+const NAMESPACE = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+
+export function checkNamespace(api: Api, namespace: string): void {
+  if (!NAMESPACE.test(namespace)) throw new InvalidField('namespace', 'give the name of a namespace');
+  if (api.namespace !== undefined && namespace !== api.namespace) {
+    throw new InvalidField('namespace', `this installation serves only "${api.namespace}"`);
+  }
+}
+
+export interface Selection {
+  namespace: string;
+  kind: string;
+  name?: string;
+}
+
+function rightTo(verb: string, { kind, group }: ObservedKind, { namespace, name }: Selection): Right {
+  return { verb, group, resource: `${kind.toLowerCase()}s`, namespace, name };
+}
+
+/** The selected kinds on which the caller has the verb. Throws if there is none. */
+export async function permittedKinds(api: Api, caller: Caller, verb: string, selection: Selection): Promise<string[]> {
+  if (selection.namespace) checkNamespace(api, selection.namespace);
+  const wanted = selection.kind.toLowerCase();
+  const selected = api.kinds.filter(({ kind }) => !wanted || kind.toLowerCase() === wanted);
+  if (!selected[0])
+    throw new InvalidField('kind', `give one of ${api.kinds.map(({ kind }) => kind).join(', ')}, or leave it empty`);
+  const scope = { ...selection, namespace: api.namespace ?? selection.namespace };
+  const allowed = await Promise.all(selected.map((kind) => caller.may(rightTo(verb, kind, scope))));
+  if (!allowed.includes(true)) throw denial(rightTo(verb, selected[0], scope));
+  return selected.filter((_, index) => allowed[index]).map(({ kind }) => kind);
+}

@@ -1,0 +1,112 @@
+import { InvalidField, type Plain } from '@tideline/contracts';
+import type { PolicyRef } from '@tideline/contracts/evaluation';
+import type {
+  GetPolicyRequest,
+  GetPolicyResponse,
+  ListPoliciesRequest,
+  ListPoliciesResponse,
+} from '@tideline/contracts/observer';
+import type { PolicyView } from '@tideline/contracts/views';
+import { RpcError, type Call } from '@tideline/rpc';
+import { permittedKinds, type Api } from './api.ts';
+import { FORWARDED } from './peers.ts';
+
+type Named = Pick<Plain<PolicyRef>, 'namespace' | 'name' | 'kind'>;
+
+const MAX_PAGE_SIZE = 500;
+
+// A space sorts before every character of a name, so this orders by namespace, then name, then kind.
+function positionOf(ref: Named | undefined): string {
+  return `${ref?.namespace ?? ''} ${ref?.name ?? ''} ${ref?.kind ?? ''}`;
+}
+
+function byPosition(a: { position: string }, b: { position: string }): number {
+  return a.position < b.position ? -1 : Number(a.position > b.position);
+}
+
+function brief(view: Plain<PolicyView>): Plain<PolicyView> {
+  if (!view.latest) return view;
+  const { reasons, reason } = view.latest;
+  const settling = reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
+  return { ...view, latest: { ...view.latest, reasons: settling ? [settling] : [] } };
+}
+
+function localPage(
+  { fleet }: Api,
+  { namespace, pageToken }: Plain<ListPoliciesRequest>,
+  kinds: string[],
+  size: number,
+): Plain<ListPoliciesResponse> {
+  const matching = [...fleet.loops()]
+    .filter(({ ref }) => kinds.includes(ref.kind) && (!namespace || ref.namespace === namespace))
+    .map((loop) => ({ loop, position: positionOf(loop.ref) }))
+    .filter(({ position }) => position > pageToken)
+    .sort(byPosition);
+  const page = matching.slice(0, size);
+  const nextPageToken = matching.length > size ? (page.at(-1)?.position ?? '') : '';
+  return { policies: page.map(({ loop }) => brief(loop.view())), nextPageToken, unreachableObservers: [] };
+}
+
+export async function listPolicies(
+  api: Api,
+  request: Plain<ListPoliciesRequest>,
+  call: Call,
+): Promise<Plain<ListPoliciesResponse>> {
+  const kinds = await permittedKinds(api, await api.identify(call), 'list', request);
+  if (request.pageSize < 0 || request.pageSize > MAX_PAGE_SIZE)
+    throw new InvalidField('pageSize', `give at most ${String(MAX_PAGE_SIZE)}`);
+  const size = request.pageSize || MAX_PAGE_SIZE;
+  const remote = api.peers
+    .for(call)
+    .map(({ identity, client }) =>
+      client
+        .listPolicies(request, FORWARDED)
+        .catch(() => ({ policies: [], nextPageToken: '', unreachableObservers: [identity] })),
+    );
+  const pages = [localPage(api, request, kinds, size), ...(await Promise.all(remote))];
+
+  // Beyond the earliest point at which an observer stopped, the merged list would have holes.
+  const [horizon = ''] = pages
+    .map(({ nextPageToken }) => nextPageToken)
+    .filter(Boolean)
+    .sort();
+  const merged = pages
+    .flatMap(({ policies }) => policies.map((view) => ({ view, position: positionOf(view.policy) })))
+    .filter(({ view, position }) => kinds.includes(view.policy?.kind ?? '') && (!horizon || position <= horizon))
+    .sort(byPosition)
+    .filter(({ position }, index, all) => position !== all[index - 1]?.position);
+  return {
+    policies: merged.slice(0, size).map(({ view }) => view),
+    nextPageToken: merged.length > size ? (merged[size - 1]?.position ?? '') : horizon,
+    unreachableObservers: pages.flatMap(({ unreachableObservers }) => unreachableObservers),
+  };
+}
+
+async function findAnywhere(api: Api, wanted: Named, call: Call): Promise<Plain<GetPolicyResponse> | undefined> {
+  const loop = api.fleet.find(wanted.kind, wanted);
+  if (loop) return { policy: loop.view(), history: loop.history() };
+  const owner = api.fleet.ownerOf(wanted.kind, wanted);
+  if (!owner) return undefined;
+  const peer = api.peers.for(call).find(({ identity }) => identity === owner);
+  if (!peer)
+    throw new RpcError('Unavailable', `${wanted.kind} "${wanted.name}" is moving between observers; try again`);
+  return peer.client.getPolicy(wanted, FORWARDED);
+}
+
+export async function getPolicy(
+  api: Api,
+  request: Plain<GetPolicyRequest>,
+  call: Call,
+): Promise<Plain<GetPolicyResponse>> {
+  const { namespace, name } = request;
+  const caller = await api.identify(call);
+  if (!name) throw new InvalidField('name', "give the policy's name");
+  for (const kind of await permittedKinds(api, caller, 'get', request)) {
+    const found = await findAnywhere(api, { namespace, name, kind }, call);
+    if (found) return found;
+  }
+  throw new RpcError(
+    'NotFound',
+    `there is no ${request.kind || 'policy'} "${name}"${namespace && ` in namespace "${namespace}"`}`,
+  );
+}

@@ -1,0 +1,55 @@
+import type { Plain } from '@tideline/contracts';
+import { ReplicaCheckpointSchema, type ReplicaState, type ReplicaSummary } from '@tideline/contracts/policy';
+import type { Autoscaler, AutoscalerStatus } from '@tideline/kinds/autoscaler';
+import { encodeCheckpoint } from '../checkpoint.ts';
+import { timeText } from '../engine/status.ts';
+import type { Description } from '../kind.ts';
+import type { SignalSet } from '../signals.ts';
+import { conditionOf, readinessOf, signalStatuses } from '../summary-status.ts';
+
+/** What a tracker remembers of its decisions. */
+export interface Memory {
+  state: Plain<ReplicaState> | undefined;
+  /** Absent until the first decision since the start. */
+  summary: Plain<ReplicaSummary> | undefined;
+  replicas: number | undefined;
+  originalReplicas: number | undefined;
+}
+
+export function targetText({ spec, metadata }: Autoscaler): string {
+  const { targetRef, externalTarget } = spec;
+  if (targetRef) return `${targetRef.kind}/${targetRef.name}`;
+  return `${externalTarget?.name ?? ''}/${externalTarget?.id ?? metadata.name}`;
+}
+
+// A policy that cannot be decided keeps what it last said, and above all its checkpoint.
+function undecided(policy: Autoscaler): Description {
+  const { conditions = [], checkpoint, lastDecision: _decision, ...fields } = policy.status ?? {};
+  const kept = conditions.map(({ type, status, reason, message }) => ({ type, status, reason, message }));
+  return { fields: { ...fields, target: targetText(policy) }, conditions: kept, checkpoint };
+}
+
+export function describeAutoscaler(policy: Autoscaler, memory: Memory, signalSet: SignalSet): Description {
+  const { summary, state } = memory;
+  if (!summary) return undecided(policy);
+  const signals = signalStatuses(summary.signals, signalSet);
+  const fields: AutoscalerStatus = {
+    target: targetText(policy),
+    currentReplicas: memory.replicas,
+    desiredReplicas: summary.wantedReplicas,
+    originalReplicas: memory.originalReplicas,
+    lastActiveTime: timeText(summary.lastActiveAtMs),
+    lastScaleTime: timeText(summary.lastScaleAtMs),
+    lastScaleUpTime: timeText(summary.lastScaleUpAtMs),
+    signals,
+  };
+  const conditions = [
+    readinessOf(signals),
+    conditionOf('Active', summary.active),
+    conditionOf('Fallback', summary.fallback),
+    conditionOf('Paused', summary.paused),
+    conditionOf('Limited', summary.limited),
+  ];
+  const checkpoint = encodeCheckpoint(ReplicaCheckpointSchema, state?.checkpoint);
+  return { fields, conditions, checkpoint, provisional: signalSet.pending() > 0 };
+}

@@ -1,0 +1,55 @@
+import type { Plain } from '@tideline/contracts';
+import type { ReservedCapacity } from '@tideline/contracts/replicas';
+import { reservationKind, type Reservation } from '@tideline/kinds/reservation';
+import { KubeError, objectKey, type ObjectName } from '@tideline/kube';
+import type { Cancel } from '@tideline/timing';
+import { createKeyedListeners } from '../keyed-listeners.ts';
+import type { ObserverContext } from '../kind.ts';
+
+interface Promised extends Plain<ReservedCapacity> {
+  autoscaler: string;
+}
+
+/** The Reservations of each Autoscaler. */
+export interface Reservations {
+  of(autoscaler: ObjectName): Plain<ReservedCapacity>[];
+  onChange(autoscaler: ObjectName, listener: () => void): Cancel;
+  /** Whether the first list has been answered, one way or the other. */
+  readonly known: boolean;
+  readonly fresh: boolean;
+  close(): void;
+}
+
+function project({ metadata, spec }: Reservation): Promised | undefined {
+  if (metadata.deletionTimestamp !== undefined || spec.replicas === 0) return undefined;
+  const autoscaler = objectKey({ namespace: metadata.namespace, name: spec.autoscaler });
+  return { autoscaler, replicas: spec.replicas, expiresAtMs: Date.parse(spec.expiresAt) };
+}
+
+export function watchReservations({ kube, namespace }: ObserverContext): Reservations {
+  const store = kube.openStore<Reservation, Promised>({ resource: reservationKind, namespace, project });
+  const byAutoscaler = store.index(({ autoscaler }) => [autoscaler]);
+  const listeners = createKeyedListeners();
+  store.subscribe((_key, current, previous) => {
+    for (const promised of [current, previous]) if (promised) listeners.notify(promised.autoscaler);
+  });
+  store.onHealth(() => {
+    listeners.notifyAll();
+  });
+
+  return {
+    of: (autoscaler) =>
+      byAutoscaler(objectKey(autoscaler)).map(({ replicas, expiresAtMs }) => ({ replicas, expiresAtMs })),
+    onChange: (autoscaler, listener) => listeners.add(objectKey(autoscaler), listener),
+    get known() {
+      return store.synced || store.error !== undefined;
+    },
+    get fresh() {
+      // A cluster without the CRD has no Reservations, for certain.
+      return store.fresh || (store.error instanceof KubeError && store.error.status === 404);
+    },
+    close: () => {
+      store.close();
+    },
+  };
+}

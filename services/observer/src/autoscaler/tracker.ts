@@ -1,0 +1,176 @@
+import { isDeepStrictEqual } from 'node:util';
+import { ReplicaCheckpointSchema } from '@tideline/contracts/policy';
+import { RESTORE_FINALIZER, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
+import { shardKeyOf } from '@tideline/kinds/schema';
+import { toSignalPolicy } from '@tideline/kinds/signal';
+import { cachedUntilMs } from '@tideline/scaling/replicas';
+import type { Cancel } from '@tideline/timing';
+import { decodeCheckpoint } from '../checkpoint.ts';
+import type { Look, ObserverContext, Tracker, Wake } from '../kind.ts';
+import { createSignalSet, type SignalPlan } from '../signals.ts';
+import type { TargetState } from '../targets/target.ts';
+import type { Targets } from '../targets/targets.ts';
+import { describeAutoscaler, targetText, type Memory } from './describe.ts';
+import { inquire } from './inquiry.ts';
+import type { Reservations } from './reservations.ts';
+import type { Writers } from './writers.ts';
+
+/** An Autoscaler, or another kind translated into one, which may bring secrets that it has already resolved. */
+export type ReplicaScaler = Autoscaler & { secrets?: SignalPlan['secrets'] };
+
+/** The watches that all replica policies share. */
+export interface Surroundings extends ObserverContext {
+  targets: Targets;
+  writers: Writers;
+  reservations: Reservations;
+}
+
+function recall({ status }: Autoscaler): Memory {
+  const checkpoint = decodeCheckpoint(ReplicaCheckpointSchema, status?.checkpoint);
+  const state = checkpoint && { checkpoint, highs: [], lows: [], changes: [], signals: [] };
+  return { state, summary: undefined, replicas: status?.currentReplicas, originalReplicas: status?.originalReplicas };
+}
+
+// A dry run writes nothing, so it may watch a target that something else drives.
+function writes({ spec, metadata }: Autoscaler): boolean {
+  return (
+    !spec.dryRun &&
+    (metadata.deletionTimestamp === undefined || metadata.finalizers?.includes(RESTORE_FINALIZER) === true)
+  );
+}
+
+function onDeletion({ metadata }: Autoscaler): Look {
+  if (!metadata.finalizers?.includes(RESTORE_FINALIZER)) {
+    return {
+      next: 'report',
+      problem: { reason: 'Deleting', message: 'the policy is being deleted, so it scales nothing' },
+    };
+  }
+  return {
+    next: 'act',
+    conclusion: { action: { case: 'restore', value: {} }, reason: 'Restored', commit: () => undefined },
+  };
+}
+
+export function trackAutoscaler(
+  around: Surroundings,
+  first: ReplicaScaler,
+  wake: Wake,
+  isFresh: () => boolean,
+): Tracker<ReplicaScaler> {
+  const { targets, writers, reservations, clock } = around;
+  const signals = createSignalSet(around.sources, wake);
+  let object = first;
+  let policy = toReplicaPolicy(first.spec);
+  let memory = recall(first);
+  let podSelector: string | undefined;
+  let target = targets.follow(first, onTargetChange);
+  let withdraw: Cancel | undefined = writes(first) ? writers.enter(first, wake) : undefined;
+  const stopListening = reservations.onChange(first.metadata, wake);
+
+  function targetState(): TargetState | undefined {
+    const sighting = target.sighting();
+    return sighting && 'state' in sighting ? sighting.state : undefined;
+  }
+
+  function followSignals(): void {
+    const { metadata, spec, secrets } = object;
+    podSelector = targetState()?.podSelector;
+    signals.follow({
+      namespace: metadata.namespace ?? '',
+      policy: metadata.name,
+      signals: spec.signals ?? [],
+      podSelector,
+      secrets,
+      cachedForMs: (signal) => (cachedUntilMs(toSignalPolicy(signal), memory.state?.checkpoint) ?? 0) - clock.now(),
+    });
+  }
+
+  function onTargetChange(): void {
+    if (targetState()?.podSelector !== podSelector) followSignals();
+    wake();
+  }
+
+  function ask(state: TargetState, nowMs: number): Look {
+    memory.originalReplicas ??= state.replicas;
+    const observation = {
+      replicas: state.replicas,
+      readyReplicas: state.ready,
+      readings: signals.readings(),
+      reservations: object.kind === 'Autoscaler' ? reservations.of(object.metadata) : [],
+      stale: state.stale || !isFresh() || !reservations.fresh || !writers.fresh,
+      createdAtMs: Date.parse(object.metadata.creationTimestamp),
+    };
+    const { resourceVersion } = state;
+    return inquire({
+      policy,
+      observation,
+      decider: object.spec.decider,
+      target,
+      targetName: targetText(object),
+      resourceVersion,
+      signals,
+      memory,
+      nowMs,
+    });
+  }
+
+  followSignals();
+  return {
+    update(next) {
+      const previous = object;
+      object = next;
+      const retargeted = shardKeyOf(next) !== shardKeyOf(previous);
+      if (retargeted || next.spec.targetRef?.apiVersion !== previous.spec.targetRef?.apiVersion) {
+        target.close();
+        target = targets.follow(next, onTargetChange);
+      }
+      if (retargeted)
+        memory = { state: undefined, summary: undefined, replicas: undefined, originalReplicas: undefined };
+      if (retargeted || writes(next) !== writes(previous)) {
+        withdraw?.();
+        withdraw = writes(next) ? writers.enter(next, wake) : undefined;
+      }
+      if (isDeepStrictEqual([next.spec, next.secrets], [previous.spec, previous.secrets])) return;
+      policy = toReplicaPolicy(next.spec);
+      followSignals();
+    },
+    look(nowMs) {
+      if (object.metadata.deletionTimestamp !== undefined) return onDeletion(object);
+      const sighting = target.sighting();
+      const objection = withdraw && writers.objection(object);
+      if (!sighting || objection === 'unknown' || !reservations.known) return { next: 'wait' };
+      if ('problem' in sighting) return { next: 'report', problem: sighting.problem };
+      if (objection) return { next: 'report', problem: objection };
+      if (sighting.state.deleting)
+        return {
+          next: 'report',
+          problem: { reason: 'TargetDeleting', message: `${targetText(object)} is being deleted` },
+        };
+      return ask(sighting.state, nowMs);
+    },
+    describe: () => describeAutoscaler(object, memory, signals),
+    view() {
+      const { summary } = memory;
+      const state = targetState();
+      const bounds = {
+        min: summary?.minReplicas ?? policy.minReplicas ?? 0,
+        max: summary?.maxReplicas ?? policy.maxReplicas,
+      };
+      const capacity = {
+        target: targetText(object),
+        current: state?.replicas,
+        ready: state?.ready,
+        desired: summary?.wantedReplicas,
+        ...bounds,
+      };
+      return { capacity, signals: signals.views() };
+    },
+    close() {
+      stopListening();
+      withdraw?.();
+      target.close();
+      signals.close();
+    },
+  };
+}

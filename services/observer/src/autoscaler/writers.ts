@@ -1,0 +1,93 @@
+import { shardKeyOf, workloadKey, type PolicyObject } from '@tideline/kinds/schema';
+import { HPAS, type KubeObject } from '@tideline/kube';
+import { errorMessage } from '@tideline/telemetry';
+import type { Cancel } from '@tideline/timing';
+import { createKeyedListeners } from '../keyed-listeners.ts';
+import type { ObserverContext, Problem } from '../kind.ts';
+
+interface Hpa extends KubeObject {
+  spec: { scaleTargetRef: { apiVersion?: string; kind: string; name: string } };
+}
+
+interface Rival {
+  name: string;
+  target: string;
+}
+
+/** Keeps each target to one writer. Policies for one target share a shard key, so they all meet in one observer. */
+export interface Writers {
+  /** Enters a policy as a contender for its target. `onChange` is called when the contest may have another winner. */
+  enter(policy: PolicyObject, onChange: () => void): Cancel;
+  /** Why this policy may not write its target; `unknown` until the HPAs have been listed. */
+  objection(policy: PolicyObject): Problem | 'unknown' | undefined;
+  readonly fresh: boolean;
+  close(): void;
+}
+
+// Creation times have whole seconds, so ties are common, and every observer must break them alike.
+function seniority({ kind, metadata }: PolicyObject): string {
+  return `${metadata.creationTimestamp} ${kind} ${metadata.name}`;
+}
+
+function taken(writer: string): Problem {
+  return { reason: 'TargetConflict', message: `${writer} already scales this target; delete one of the two` };
+}
+
+export function watchWriters({ kube, namespace }: ObserverContext): Writers {
+  const contenders = new Map<string, PolicyObject[]>();
+  const listeners = createKeyedListeners();
+  const hpas = kube.openStore<Hpa, Rival>({
+    resource: HPAS,
+    namespace,
+    project: ({ metadata, spec }) => ({
+      name: metadata.name,
+      target: workloadKey(metadata.namespace, spec.scaleTargetRef),
+    }),
+  });
+  const hpasOf = hpas.index(({ target }) => [target]);
+  hpas.subscribe((_key, current, previous) => {
+    for (const hpa of [current, previous]) if (hpa) listeners.notify(hpa.target);
+  });
+  hpas.onHealth(() => {
+    listeners.notifyAll();
+  });
+
+  function setContenders(target: string, policies: PolicyObject[]): void {
+    if (policies.length > 0) contenders.set(target, policies);
+    else contenders.delete(target);
+    listeners.notify(target);
+  }
+
+  return {
+    enter({ apiVersion, kind, metadata, spec }, onChange) {
+      const policy = { apiVersion, kind, metadata, spec };
+      const target = shardKeyOf(policy);
+      setContenders(target, [...(contenders.get(target) ?? []), policy]);
+      const stopListening = listeners.add(target, onChange);
+      return () => {
+        stopListening();
+        setContenders(target, contenders.get(target)?.filter((other) => other !== policy) ?? []);
+      };
+    },
+    objection(policy) {
+      if (!hpas.synced) {
+        if (!hpas.error) return 'unknown';
+        return {
+          reason: 'TargetUnreadable',
+          message: `cannot check for a HorizontalPodAutoscaler: ${errorMessage(hpas.error)}`,
+        };
+      }
+      const target = shardKeyOf(policy);
+      const [hpa] = hpasOf(target);
+      if (hpa) return taken(`HorizontalPodAutoscaler "${hpa.name}"`);
+      const senior = contenders.get(target)?.find((other) => seniority(other) < seniority(policy));
+      return senior && taken(`the older ${senior.kind} "${senior.metadata.name}"`);
+    },
+    get fresh() {
+      return hpas.fresh;
+    },
+    close: () => {
+      hpas.close();
+    },
+  };
+}

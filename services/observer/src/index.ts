@@ -1,0 +1,2 @@
+export type { ObserverOptions } from './options.ts';
+export { startObserver } from './start.ts';

@@ -1,0 +1,29 @@
+import type { Cancel } from '@tideline/timing';
+
+/** Routes a shared watch's changes to the few policies that each concerns. */
+export interface KeyedListeners {
+  add(key: string, listener: () => void): Cancel;
+  notify(key: string): void;
+  notifyAll(): void;
+}
+
+export function createKeyedListeners(): KeyedListeners {
+  // Nearly every key has one listener, for which an array is much smaller than a set.
+  const byKey = new Map<string, (() => void)[]>();
+  return {
+    add(key, listener) {
+      byKey.set(key, [...(byKey.get(key) ?? []), listener]);
+      return () => {
+        const rest = byKey.get(key)?.filter((other) => other !== listener) ?? [];
+        if (rest.length > 0) byKey.set(key, rest);
+        else byKey.delete(key);
+      };
+    },
+    notify(key) {
+      for (const listener of byKey.get(key) ?? []) listener();
+    },
+    notifyAll() {
+      for (const listeners of [...byKey.values()]) for (const listener of listeners) listener();
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { PolicyObject } from '@tideline/kinds/schema';
+import type { Resource, Store } from '@tideline/kube';
+import type { ObserverContext } from './kind.ts';
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+/** Watches the objects of a policy kind, without the bulky metadata that nothing here reads. */
+export function openPolicyStore<Policy extends PolicyObject>(
+  { kube, namespace }: ObserverContext,
+  resource: Resource,
+): Store<Policy> {
+  return kube.openStore<Policy>({
+    resource,
+    namespace: resource.namespaced ? namespace : undefined,
+    project(policy) {
+      const { managedFields: _fields, ...metadata } = policy.metadata as Policy['metadata'] & {
+        managedFields?: unknown;
+      };
+      const { [LAST_APPLIED]: _applied, ...annotations } = metadata.annotations ?? {};
+      return {
+        ...policy,
+        apiVersion: resource.apiVersion,
+        kind: resource.kind,
+        metadata: { ...metadata, annotations },
+      };
+    },
+  });
+}

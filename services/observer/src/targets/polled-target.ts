@@ -1,0 +1,50 @@
+import { isDeepStrictEqual } from 'node:util';
+import { errorMessage } from '@tideline/telemetry';
+import type { Cancel, Clock } from '@tideline/timing';
+import type { FollowedTarget, Sighting } from './target.ts';
+
+const POLL_INTERVAL_MS = 2000;
+
+/** Follows a target that cannot be watched. `read` throws when it cannot tell; the last count is then kept, as stale. */
+export function pollTarget(clock: Clock, read: () => Promise<Sighting>, onChange: () => void): FollowedTarget {
+  let sighting: Sighting;
+  let writes = 0;
+  let cancelWait: Cancel | undefined;
+  let closed = false;
+
+  function unreadable(error: unknown): Sighting {
+    if (sighting && 'state' in sighting) return { state: { ...sighting.state, stale: true } };
+    return { problem: { reason: 'TargetUnreadable', message: errorMessage(error) } };
+  }
+
+  async function poll(): Promise<void> {
+    cancelWait = undefined;
+    const writesBefore = writes;
+    const next = await read().catch(unreadable);
+    if (closed) return;
+    // Jitter keeps targets that were created together from being polled together.
+    cancelWait = clock.after(POLL_INTERVAL_MS * (0.9 + Math.random() / 5), () => void poll());
+    // A read that began before our own write may show the count from before it.
+    if (writes !== writesBefore || isDeepStrictEqual(next, sighting)) return;
+    sighting = next;
+    onChange();
+  }
+
+  void poll();
+  return {
+    sighting: () => sighting,
+    wrote(replicas, resourceVersion) {
+      writes++;
+      if (sighting && 'state' in sighting) sighting = { state: { ...sighting.state, replicas, resourceVersion } };
+    },
+    refresh() {
+      if (!cancelWait) return;
+      cancelWait();
+      void poll();
+    },
+    close() {
+      closed = true;
+      cancelWait?.();
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { KubeError, type Kube, type KubeObject } from '@tideline/kube';
+import type { Sighting } from './target.ts';
+
+export interface WorkloadRef {
+  apiVersion: string;
+  kind: string;
+  namespace: string;
+  name: string;
+}
+
+interface Scale extends KubeObject {
+  spec?: { replicas?: number };
+  status?: { selector?: string };
+}
+
+function problem(reason: string, message: string): Sighting {
+  return { problem: { reason, message } };
+}
+
+/** Reads a target of any kind through its `/scale`. */
+export async function readScale(kube: Kube, ref: WorkloadRef): Promise<Sighting> {
+  const { apiVersion, kind, name } = ref;
+  const resource = await kube.discover(apiVersion, kind);
+  if (!resource)
+    return problem(
+      'TargetKindNotFound',
+      `the cluster has no kind ${kind} in ${apiVersion}; check targetRef.apiVersion and targetRef.kind`,
+    );
+  if (!resource.namespaced)
+    return problem('TargetNotScalable', `${kind} is cluster-scoped, and a policy reaches only its own namespace`);
+  if (!resource.subresources.includes('scale')) return problem('TargetNotScalable', `${kind} has no scale subresource`);
+
+  // /scale does not say that its object is being deleted. The object does, where the observer may read it.
+  const object = kube
+    .get<KubeObject & { status?: { readyReplicas?: unknown } }>(resource, ref)
+    .catch((error: unknown) => {
+      if (error instanceof KubeError && error.status === 403) return undefined;
+      throw error;
+    });
+  const [scale, whole] = await Promise.all([kube.get<Scale>(resource, ref, { subresource: 'scale' }), object]);
+  if (!scale) return problem('TargetNotFound', `there is no ${kind} "${name}" in this namespace`);
+  const ready = whole?.status?.readyReplicas;
+  return {
+    state: {
+      replicas: scale.spec?.replicas ?? 0,
+      ready: typeof ready === 'number' ? ready : undefined,
+      podSelector: scale.status?.selector,
+      resourceVersion: scale.metadata.resourceVersion,
+      deleting: whole?.metadata.deletionTimestamp !== undefined,
+      stale: false,
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import { ExternalTargetService } from '@tideline/contracts/external_target';
+import type { Autoscaler } from '@tideline/kinds/autoscaler';
+import { API_VERSION } from '@tideline/kinds/schema';
+import { DEPLOYMENTS, REPLICA_SETS, STATEFUL_SETS, type Resource } from '@tideline/kube';
+import { createClient, RpcError, type Endpoint } from '@tideline/rpc';
+import type { ObserverContext } from '../kind.ts';
+import { pollTarget } from './polled-target.ts';
+import { readScale, type WorkloadRef } from './read-scale.ts';
+import type { FollowedTarget, Sighting } from './target.ts';
+import { watchTargets, type WatchedTargets } from './watched-targets.ts';
+
+/** Follows Autoscalers' targets: by a shared watch where the kind is known, otherwise by polling. */
+export interface Targets {
+  follow(policy: Autoscaler, onChange: () => void): FollowedTarget;
+  close(): void;
+}
+
+const WORKERS: Resource = { apiVersion: API_VERSION, kind: 'Worker', plural: 'workers', namespaced: true };
+const WATCHABLE = [DEPLOYMENTS, STATEFUL_SETS, REPLICA_SETS, WORKERS];
+const EXTERNAL_TIMEOUT_MS = 3000;
+const LASTING_ERRORS: Partial<Record<string, string>> = {
+  NotFound: 'TargetNotFound',
+  PermissionDenied: 'TargetUnreadable',
+};
+
+export function createTargets(
+  { kube, clock, namespace }: ObserverContext,
+  registered: ReadonlyMap<string, Endpoint>,
+): Targets {
+  const watches = new Map<Resource, WatchedTargets>();
+  const services = new Map(
+    [...registered].map(([name, endpoint]) => [
+      name,
+      createClient(ExternalTargetService, { ...endpoint, timeoutMs: EXTERNAL_TIMEOUT_MS }),
+    ]),
+  );
+
+  function followWorkload(ref: WorkloadRef, onChange: () => void): FollowedTarget {
+    const resource = WATCHABLE.find(({ apiVersion, kind }) => apiVersion === ref.apiVersion && kind === ref.kind);
+    if (!resource) return pollTarget(clock, () => readScale(kube, ref), onChange);
+    const watch = watches.get(resource) ?? watchTargets(kube, resource, namespace);
+    watches.set(resource, watch);
+    return watch.follow(ref, onChange);
+  }
+
+  async function readExternal(name: string, request: { namespace: string; id: string }): Promise<Sighting> {
+    const service = services.get(name);
+    if (!service)
+      return {
+        problem: {
+          reason: 'TargetNotRegistered',
+          message: `external target "${name}" is not registered; the operator adds it with --external-target`,
+        },
+      };
+    try {
+      const { count, ready } = await service.getCount(request);
+      if (count < 0) throw new RangeError(`external target "${name}" gave a negative count`);
+      return { state: { replicas: count, ready, resourceVersion: '', deleting: false, stale: false } };
+    } catch (error) {
+      const reason = error instanceof RpcError ? LASTING_ERRORS[error.code] : undefined;
+      if (reason === undefined) throw error;
+      return { problem: { reason, message: `external target "${name}": ${(error as RpcError).message}` } };
+    }
+  }
+
+  return {
+    follow({ metadata, spec: { targetRef, externalTarget } }, onChange) {
+      const home = metadata.namespace ?? '';
+      if (targetRef)
+        return followWorkload(
+          { ...targetRef, apiVersion: targetRef.apiVersion ?? 'apps/v1', namespace: home },
+          onChange,
+        );
+      const request = { namespace: home, id: externalTarget?.id ?? metadata.name };
+      return pollTarget(clock, () => readExternal(externalTarget?.name ?? '', request), onChange);
+    },
+    close() {
+      for (const open of [...watches.values(), ...services.values()]) open.close();
+    },
+  };
+}
