@@ -34,10 +34,7 @@ export const kafka = defineSource({
           .describe("The consumers' auto.offset.reset. Defaults to latest.")
           .optional(),
         ignoreUncommitted: z.boolean().describe('A partition with no commit yet counts as 0.').optional(),
-        ignoreStuck: z
-          .boolean()
-          .describe('Leave out partitions whose commit has not moved since the last read.')
-          .optional(),
+        ignoreStuck: z.boolean().describe('Leave out partitions whose commit has not moved for 30s.').optional(),
         ceiling: z
           .enum(['partitions', 'laggingPartitions', 'none'])
           .describe('What limits the useful replicas. Defaults to partitions.')

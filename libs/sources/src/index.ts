@@ -1,0 +1,3 @@
+export type { ReadResult, SourceHub, SourceRequest, Subscription } from './hub.ts';
+export { createSourceHub, type SourceHubOptions } from './source-hub.ts';
+export type { Measurement, Requester } from './source.ts';

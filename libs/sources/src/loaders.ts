@@ -1,0 +1,13 @@
+import type { SourceLoaders } from './factory.ts';
+import { webLoaders } from './web-sources.ts';
+
+export const loaders: SourceLoaders = {
+  redis: async () => (await import('./redis/redis-source.ts')).createRedisSource,
+  rabbitmq: async () => (await import('./rabbitmq/rabbitmq-source.ts')).createRabbitmqSource,
+  nats: async () => (await import('./nats/nats-source.ts')).createNatsSource,
+  kafka: async () => (await import('./kafka/kafka-source.ts')).createKafkaSource,
+  postgresql: async () => (await import('./sql/postgresql-source.ts')).createPostgresqlSource,
+  mysql: async () => (await import('./sql/mysql-source.ts')).createMysqlSource,
+  push: async () => (await import('./push/push-source.ts')).createPushSource,
+  ...webLoaders,
+};

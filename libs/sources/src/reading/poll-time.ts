@@ -1,0 +1,35 @@
+import { backoffMs } from '@tideline/timing';
+
+export interface PollState {
+  intervalMs: number;
+  /** Never read sooner than the interval. */
+  sparing: boolean;
+  /** When the last read was due, or else started. */
+  lastReadMs: number;
+  /** Successful reads in a row. */
+  successes: number;
+  /** Failed reads in a row. */
+  failures: number;
+}
+
+const MAX_GRID_MS = 100;
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 10_000;
+// Signals that started or recovered together drift apart over their first polls.
+const JITTERED_POLLS = 2;
+
+/** When to read next. Times lie on a coarse grid, so that many signals' reads go out in one batch. */
+export function nextPollMs(state: PollState, nowMs: number, random: () => number): number {
+  const { intervalMs, sparing, lastReadMs, successes, failures } = state;
+  const gridMs = [MAX_GRID_MS, 50, 10].find((stepMs) => stepMs * 20 <= intervalMs) ?? 1;
+  const roundUp = (timeMs: number): number => Math.ceil(Math.max(nowMs, timeMs) / gridMs) * gridMs;
+  const jitter = successes <= JITTERED_POLLS ? random() : 0;
+
+  if (sparing) return roundUp(lastReadMs + intervalMs + jitter * Math.min(intervalMs / 10, 5000));
+  if (failures > 0) {
+    return roundUp(
+      nowMs + backoffMs(failures, { firstMs: FIRST_RETRY_MS, maxMs: Math.min(intervalMs, MAX_RETRY_MS) }, random),
+    );
+  }
+  return roundUp(Math.floor((lastReadMs + intervalMs * (1 - jitter / 2)) / gridMs) * gridMs);
+}

@@ -1,0 +1,98 @@
+import { sourceNameOf, type SourceName } from '@tideline/kinds/sources';
+import type { Kube } from '@tideline/kube';
+import type { Telemetry } from '@tideline/telemetry';
+import type { Clock } from '@tideline/timing';
+import { createAddressGuard } from './address-guard.ts';
+import { createConnectionPool } from './connection-pool.ts';
+import type { OperatorOptions, SourceLoaders } from './factory.ts';
+import type { SourceHub } from './hub.ts';
+import { loaders } from './loaders.ts';
+import { createPushedValues } from './pushed-values.ts';
+import { createFeed, type Feed, type FeedServices } from './reading/feed.ts';
+import { createHintLimiter } from './reading/hint-limiter.ts';
+import { readKey } from './reading/read-key.ts';
+import { createReadMetrics } from './reading/read-metrics.ts';
+import { createReader } from './reading/reader.ts';
+import { createSharedTimers } from './reading/shared-timers.ts';
+
+export interface SourceHubOptions {
+  clock: Clock;
+  telemetry: Pick<Telemetry, 'log' | 'meter'>;
+  /** Without it, sources that need Secrets or pods fail. */
+  kube?: Kube | undefined;
+  /** Addresses and CIDR ranges that policies may reach although the guard would refuse them. */
+  allowedAddresses?: readonly string[] | undefined;
+  cloudIdentityNamespaces?: readonly string[] | undefined;
+  env: OperatorOptions['env'];
+  /** Readers to use in place of the built-in ones. */
+  loaders?: Partial<SourceLoaders>;
+  random?: () => number;
+}
+
+function servicesFor(options: SourceHubOptions): FeedServices {
+  const { clock, telemetry, kube, env } = options;
+  const loaded = new Map<SourceName, ReturnType<FeedServices['load']>>();
+  return {
+    clock,
+    kube,
+    log: telemetry.log,
+    operator: { env, cloudIdentityNamespaces: options.cloudIdentityNamespaces ?? [] },
+    guard: createAddressGuard(options.allowedAddresses),
+    pool: createConnectionPool(clock),
+    pushed: createPushedValues(clock),
+    timers: createSharedTimers(clock),
+    limiter: createHintLimiter(clock),
+    metrics: createReadMetrics(telemetry.meter),
+    random: options.random ?? Math.random,
+    load(name) {
+      const loading =
+        loaded.get(name) ?? ((options.loaders?.[name] ?? loaders[name])() as ReturnType<FeedServices['load']>);
+      loaded.set(name, loading);
+      return loading;
+    },
+  };
+}
+
+/** Throws a RangeError for an allowed address that is neither an IP address nor a CIDR range. */
+export function createSourceHub(options: SourceHubOptions): SourceHub {
+  const services = servicesFor(options);
+  const { clock } = services;
+  const feeds = new Map<string, Feed>();
+
+  return {
+    follow(request, listener) {
+      const key = readKey(request);
+      const feed = feeds.get(key) ?? createFeed(request, services);
+      feeds.set(key, feed);
+      const follower = { intervalMs: request.intervalMs, listener };
+      feed.join(follower, request.startAfterMs ?? 0);
+      return {
+        refresh() {
+          feed.hint();
+        },
+        close() {
+          if (!feed.leave(follower) || feeds.get(key) !== feed) return;
+          feeds.delete(key);
+          void feed.close();
+        },
+      };
+    },
+    async readOnce(request) {
+      const reader = createReader(request, services);
+      const startedAtMs = clock.now();
+      const result = { ...(await reader.read()), trigger: 'start' as const, startedAtMs, finishedAtMs: clock.now() };
+      void reader.close();
+      services.metrics.finished(sourceNameOf(request.spec), result, result.finishedAtMs - startedAtMs);
+      return result;
+    },
+    push(value) {
+      services.pushed.set(value);
+    },
+    async close() {
+      const closing = [...feeds.values()].map((feed) => feed.close());
+      feeds.clear();
+      services.pushed.close();
+      await Promise.all([...closing, services.pool.close()]);
+    },
+  };
+}
