@@ -1,0 +1,2 @@
+export type { Formula } from './engine.ts';
+export { formulaCompiler, prepare } from './loader.ts';

@@ -1,0 +1,130 @@
+import type { Plain } from '@tideline/contracts';
+import type { ReplicaState, ReplicaSummary } from '@tideline/contracts/policy';
+import type { ReplicaAnswer, ReplicaQuestion } from '@tideline/contracts/replicas';
+import { askAgainAt, take, type Tally } from '../basics/tally.ts';
+import { figure } from '../basics/wording.ts';
+import { signalCheckpointsOf, signalStateOf, summarize } from '../signals/index.ts';
+import type { Verdict } from '../verdict.ts';
+import { activityOf, activityStep, type Activity } from './activity.ts';
+import { boundsStep, pausedFlag, pauseStep, rangeOf, type Range } from './bounds.ts';
+import { demandOf, type Demand } from './demand.ts';
+import { blindStep, ceilingStep, reservationStep } from './guards.ts';
+import { delayAfterScaleUpStep, delayStep, disabledStep, rateLimitStep, stepLimitStep } from './pace.ts';
+import { afterChange } from './past.ts';
+import { peekOf, peekStep, type Peek } from './peek.ts';
+import { situationOf, unreserved, type Situation } from './situation.ts';
+import { fallbackFlag, limitedFlag } from './summary.ts';
+import { windowsAfter, windowStep, type Windows } from './windows.ts';
+
+interface Outcome {
+  tally: Tally;
+  demand: Demand;
+  activity: Activity;
+  windows: Windows;
+  peek: Peek;
+  range: Range;
+}
+
+/** The pipeline, in the order that docs/policy.md describes. */
+function run(situation: Situation): Outcome {
+  const { policy, overrides, nowMs } = situation;
+  const demand = demandOf(situation);
+  const activity = activityOf(demand.assessments, situation);
+  const peek = peekOf(demand.assessments, situation);
+  const idle = activity.phase === 'resting' || (activity.phase === 'unknown' && !activity.active);
+  const range = rangeOf(policy, overrides, idle);
+  const { replicas: count, code: settledBy, reasons, askAgainAtMs } = demand;
+  const tally: Tally = { count, settledBy, reasons, askAgainAtMs, nowMs };
+
+  take(tally, reservationStep(tally.count, situation));
+  take(tally, activityStep(tally.count, activity, situation));
+  const windows = windowsAfter(tally.count, demand.blind, activity, situation);
+  // A proposal that lacks a signal is not one to shrink towards, so no window or limit is blamed for the hold.
+  take(tally, blindStep(tally.count, demand, situation));
+  take(tally, windowStep(tally.count, windows, situation));
+  take(tally, delayAfterScaleUpStep(tally.count, situation));
+  take(tally, delayStep(tally.count, situation));
+  take(tally, rateLimitStep(tally.count, situation));
+  take(tally, stepLimitStep(tally.count, situation));
+  take(tally, peekStep(tally.count, peek));
+  take(tally, ceilingStep(tally.count, demand));
+  take(tally, blindStep(tally.count, demand, situation));
+  take(tally, disabledStep(tally.count, situation));
+  take(tally, boundsStep(tally.count, range, situation));
+  take(tally, pauseStep(tally.count, situation));
+
+  askAgainAt(tally, peek.askAgainAtMs);
+  askAgainAt(tally, overrides.nextEdgeAtMs);
+  return { tally, demand, activity, windows, peek, range };
+}
+
+/** Replicas of a reservation that has ended still count as reserved while a window keeps them. */
+function reservedWithin(replicas: number, { demand, range }: Outcome, situation: Situation): number {
+  const ownDemand = demand.blind ? Math.max(demand.replicas, unreserved(situation)) : demand.replicas;
+  const lingering = Math.min(situation.workload.reserved, replicas - range.min);
+  return Math.max(0, Math.min(replicas - ownDemand, Math.max(situation.reservations.replicas, lingering)));
+}
+
+function stateAfter(replicas: number, outcome: Outcome, situation: Situation): Plain<ReplicaState> {
+  const { demand, activity, windows, peek } = outcome;
+  const past = afterChange(situation.past, replicas - situation.current, situation.settings, situation.nowMs);
+  return {
+    checkpoint: {
+      active: activity.active,
+      lastActiveAtMs: activity.lastActiveAtMs,
+      quietSinceAtMs: activity.quietSinceAtMs,
+      lastScaleAtMs: past.lastScaleAtMs,
+      lastScaleUpAtMs: past.lastScaleUpAtMs,
+      peekingSinceAtMs: replicas > 0 ? peek.sinceAtMs : undefined,
+      signals: signalCheckpointsOf(demand.assessments),
+    },
+    replicas,
+    reserved: reservedWithin(replicas, outcome, situation),
+    watchedSinceAtMs: windows.watchedSinceAtMs,
+    highs: windows.highs,
+    lows: windows.lows,
+    changes: past.changes,
+    signals: demand.assessments.map(signalStateOf),
+  };
+}
+
+function summaryOf(
+  { tally, demand, activity, range }: Outcome,
+  state: Plain<ReplicaState>,
+  situation: Situation,
+): Plain<ReplicaSummary> {
+  return {
+    reason: tally.settledBy,
+    wantedReplicas: tally.count,
+    minReplicas: range.min,
+    maxReplicas: range.max,
+    active: activity.flag,
+    fallback: fallbackFlag(demand.assessments),
+    paused: pausedFlag(situation.policy),
+    limited: limitedFlag(tally.reasons),
+    lastActiveAtMs: activity.lastActiveAtMs,
+    lastScaleAtMs: state.checkpoint?.lastScaleAtMs,
+    lastScaleUpAtMs: state.checkpoint?.lastScaleUpAtMs,
+    signals: demand.assessments.map(summarize),
+    reservedReplicas: situation.reservations.replicas,
+    openSchedules: situation.overrides.open,
+  };
+}
+
+/**
+ * Decides how many replicas a workload should have. It changes nothing that it is given, and throws InvalidField
+ * for a question that makes no sense. A policy that has a formula needs `await prepare(policy)` first.
+ */
+export function decideReplicas(question: Plain<ReplicaQuestion>, nowMs: number): Verdict<ReplicaAnswer> {
+  const situation = situationOf(question, nowMs);
+  const outcome = run(situation);
+  const { count: wanted, reasons, askAgainAtMs } = outcome.tally;
+  const replicas = situation.policy.dryRun ? situation.current : wanted;
+  const state = stateAfter(replicas, outcome, situation);
+  const summary = summaryOf(outcome, state, situation);
+  if (replicas !== wanted) {
+    const message = `this is a dry run, so the count stays at ${figure(replicas)}`;
+    reasons.push({ code: 'DryRun', message, from: wanted, to: replicas, values: {} });
+  }
+  return { answer: { replicas, state, summary }, reasons, askAgainAtMs };
+}

@@ -1,0 +1,5 @@
+export { prepare } from '../formula/index.ts';
+export { cachedUntilMs } from '../signals/index.ts';
+export { boundsAt, objectionTo, type Bounds } from './bounds.ts';
+export { checkReplicaPolicy } from './check.ts';
+export { decideReplicas } from './decide.ts';

@@ -1,0 +1,45 @@
+import type { Plain } from '@tideline/contracts';
+import type { DirectionPolicy, ReplicaPolicy } from '@tideline/contracts/policy';
+
+const DEFAULT_HOLD_MS = 300_000;
+const DEFAULT_DOWN_TOLERANCE = 0.1;
+const UNRESTRICTED: Plain<DirectionPolicy> = { limits: [] };
+
+/** The parts of a policy that have defaults, with those applied. */
+export interface Settings {
+  up: Plain<DirectionPolicy>;
+  down: Plain<DirectionPolicy>;
+  upWindowMs: number;
+  downWindowMs: number;
+  /** The scale-down window as it applies to the last step. One that the user did not set gives way to the cooldown. */
+  lastStepWindowMs: number;
+  upTolerance: number;
+  downTolerance: number;
+  cooldownMs: number;
+  /** The count while nothing is active. Absent when the minimum always holds. */
+  restReplicas: number | undefined;
+}
+
+function restReplicasOf({ idleReplicas, minReplicas }: Plain<ReplicaPolicy>): number | undefined {
+  return idleReplicas ?? (minReplicas ? undefined : 0);
+}
+
+export function settingsOf(policy: Plain<ReplicaPolicy>): Settings {
+  const up = policy.scaleUp ?? UNRESTRICTED;
+  const down = policy.scaleDown ?? UNRESTRICTED;
+  // The maxWait rule does its own holding.
+  const selfHolding = policy.signals.some((signal) => signal.maxWait);
+  const holdMs = selfHolding ? 0 : DEFAULT_HOLD_MS;
+  const cooldownMs = policy.cooldownMs ?? holdMs;
+  return {
+    up,
+    down,
+    upWindowMs: up.windowMs ?? 0,
+    downWindowMs: down.windowMs ?? holdMs,
+    lastStepWindowMs: down.windowMs ?? Math.min(holdMs, cooldownMs),
+    upTolerance: up.tolerance ?? 0,
+    downTolerance: down.tolerance ?? (selfHolding ? 0 : DEFAULT_DOWN_TOLERANCE),
+    cooldownMs,
+    restReplicas: restReplicasOf(policy),
+  };
+}

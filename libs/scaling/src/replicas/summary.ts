@@ -1,0 +1,29 @@
+import type { Plain } from '@tideline/contracts';
+import type { Reason } from '@tideline/contracts/evaluation';
+import type { SummaryFlag } from '@tideline/contracts/policy';
+import type { Assessment } from '../signals/index.ts';
+
+const LIMITS = new Map([
+  ['MaxReplicas', 'Demand is above the maximum'],
+  ['ScheduledMaxReplicas', "Demand is above a schedule's maximum"],
+  ['Ceiling', 'A signal limits the count'],
+  ['RateLimit', 'A rate limit slows the change'],
+  ['StepLimit', 'The count moves in steps'],
+  ['StepDelay', 'The count moves in steps'],
+  ['ScaleUpDisabled', 'Scaling up is disabled'],
+  ['ScaleDownDisabled', 'Scaling down is disabled'],
+]);
+
+export function limitedFlag(reasons: readonly Plain<Reason>[]): Plain<SummaryFlag> {
+  const reason = reasons.findLast(({ code }) => LIMITS.has(code))?.code;
+  if (reason === undefined) return { holds: false, reason: 'NotLimited', message: 'No limit holds the count back' };
+  return { holds: true, reason, message: LIMITS.get(reason) ?? '' };
+}
+
+export function fallbackFlag(assessments: readonly Assessment[]): Plain<SummaryFlag> {
+  const names = assessments
+    .filter(({ sample }) => sample.health === 'Fallback')
+    .map(({ sample }) => sample.signal.name);
+  if (names.length === 0) return { holds: false, reason: 'NoFallback', message: 'No signal is in fallback' };
+  return { holds: true, reason: 'SignalFailed', message: `In fallback: ${names.join(', ')}` };
+}

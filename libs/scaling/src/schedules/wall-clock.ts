@@ -1,0 +1,62 @@
+import { memoize } from '../basics/memo.ts';
+
+const DAY_MS = 86_400_000;
+const OFFSET = /^(?:GMT|UTC)?(?:([-+])([01]\d|2[0-3]):([0-5]\d)(?::(\d\d))?)?$/;
+
+/**
+ * Local time in one zone, as the milliseconds at which a UTC clock would show the same. It never runs backwards:
+ * it stands still through an hour that is repeated, so that no edge of a schedule comes twice.
+ */
+export interface WallClock {
+  wallAt(instantMs: number): number;
+  /** The first instant at which the clock shows this or later. For a time that is skipped, that is the jump. */
+  instantOf(wallMs: number): number;
+}
+
+function parseOffset(text: string): number | undefined {
+  const match = OFFSET.exec(text);
+  if (!match) return undefined;
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = match;
+  return (sign === '-' ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
+}
+
+// Intl maps megabytes of zone data on first use, so fixed offsets do without it.
+function offsetsOf(timeZone: string): (instantMs: number) => number {
+  const fixedMs = parseOffset(timeZone);
+  if (fixedMs !== undefined) return () => fixedMs;
+  const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+  return (instantMs) => parseOffset(format.format(instantMs).split(' ').at(-1) ?? '') ?? 0;
+}
+
+function createWallClock(timeZone: string): WallClock {
+  const offsetAt = offsetsOf(timeZone);
+
+  function shiftBetween(earlyMs: number, lateMs: number): number {
+    const before = offsetAt(earlyMs);
+    let [low, high] = [Math.floor(earlyMs), Math.ceil(lateMs)];
+    while (high - low > 1) {
+      const middle = Math.floor((low + high) / 2);
+      if (offsetAt(middle) === before) low = middle;
+      else high = middle;
+    }
+    return high;
+  }
+
+  function instantOf(wallMs: number): number {
+    const [before, after] = [offsetAt(wallMs - DAY_MS), offsetAt(wallMs + DAY_MS)];
+    if (before === after || offsetAt(wallMs - before) === before) return wallMs - before;
+    if (offsetAt(wallMs - after) === after) return wallMs - after;
+    return shiftBetween(wallMs - after, wallMs - before);
+  }
+
+  function wallAt(instantMs: number): number {
+    const wallMs = instantMs + offsetAt(instantMs);
+    const firstMs = instantOf(wallMs);
+    return instantMs - firstMs < 1 ? wallMs : shiftBetween(firstMs, instantMs) - 1 + offsetAt(firstMs);
+  }
+
+  return { wallAt, instantOf };
+}
+
+/** Throws RangeError for a zone that does not exist. */
+export const wallClockOf = memoize(64, createWallClock);

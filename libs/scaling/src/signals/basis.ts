@@ -1,0 +1,28 @@
+import { sooner } from '../basics/deadline.ts';
+import { named, nextReadAtMs, type Sample, type Sampling, type Workload } from './sample.ts';
+
+const DEFAULT_SETTLE_MS = 15_000;
+
+/**
+ * A rule such as "1.3 times the count" would compound if it were applied to the count that it has just produced.
+ * So it keeps the earlier count until the change has had time to show, and the signal has been read again.
+ */
+export function withBasis(sample: Sample, workload: Workload, { states, nowMs }: Sampling): Sample {
+  const { replicas, readyReplicas, reserved, lastScaleAtMs } = workload;
+  const fresh = { ...sample, basis: { replicas, readyReplicas, reserved } };
+  const kept = named(states, sample.signal.name)?.basis;
+  const sameCount = kept?.replicas === replicas;
+  if (sameCount && kept.readyReplicas === readyReplicas) return fresh;
+
+  const leftAtMs = kept?.leftAtMs ?? (sameCount ? nowMs : lastScaleAtMs);
+  if (leftAtMs === undefined) return fresh;
+  const settledAtMs = leftAtMs + (sample.signal.settleMs ?? DEFAULT_SETTLE_MS);
+  if (nowMs >= settledAtMs && (sample.evidence?.readAtMs ?? nowMs) > leftAtMs) return fresh;
+
+  const askAgainAtMs = sooner(
+    sample.askAgainAtMs,
+    nowMs < settledAtMs ? settledAtMs : nextReadAtMs(sample, nowMs),
+    nowMs,
+  );
+  return kept ? { ...sample, askAgainAtMs, basis: { ...kept, leftAtMs } } : { ...fresh, askAgainAtMs, settling: true };
+}

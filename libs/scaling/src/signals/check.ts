@@ -1,0 +1,96 @@
+import { InvalidField, type Plain } from '@tideline/contracts';
+import type { BusyShareRule, SchedulePolicy, SignalPolicy } from '@tideline/contracts/policy';
+import {
+  checkAmount,
+  checkCount,
+  checkEach,
+  checkNested,
+  checkPositive,
+  checkSize,
+  checkWord,
+} from '../basics/checks.ts';
+import { formulaCompiler, type Formula } from '../formula/index.ts';
+import { checkMaxWaitRule } from '../max-wait/index.ts';
+
+export const MAX_SIGNALS = 32;
+export const BUSY_SHARE_DEFAULTS = { upThreshold: 0.8, downThreshold: 0.3, upFactor: 1.3, downFactor: 0.7 };
+
+const RULES = ['perReplica', 'targetValue', 'utilization', 'busyShare', 'maxWait'] as const;
+const RULES_BY_ROLE: Record<string, readonly string[]> = { Demand: RULES, Ceiling: RULES.slice(0, 2), Input: [] };
+const ROLES = Object.keys(RULES_BY_ROLE);
+const ROUNDINGS = ['Up', 'Down'];
+
+interface Policy {
+  signals: readonly Plain<SignalPolicy>[];
+  schedules: readonly Plain<SchedulePolicy>[];
+}
+
+/** What is being counted. Jobs have one rule, and no replicas for a formula to use. */
+export type Counted = 'replicas' | 'jobs';
+
+function checkBusyShare(rule: Plain<BusyShareRule>): void {
+  const { upThreshold = BUSY_SHARE_DEFAULTS.upThreshold, downThreshold = BUSY_SHARE_DEFAULTS.downThreshold } = rule;
+  checkPositive('upThreshold', upThreshold);
+  checkAmount('downThreshold', downThreshold, 0, upThreshold);
+  checkAmount('upFactor', rule.upFactor, 1);
+  checkAmount('downFactor', rule.downFactor, 0, 1);
+  checkCount('upStep', rule.upStep);
+  checkCount('downStep', rule.downStep);
+}
+
+function checkRule(signal: Plain<SignalPolicy>, counted: Counted): void {
+  const { role = 'Demand' } = signal;
+  checkWord('role', role, ROLES);
+  const [rule, another] = RULES.filter((name) => signal[name] !== undefined);
+  if (another) throw new InvalidField(another, `set only one of ${RULES.join(', ')}`);
+  if (rule && !RULES_BY_ROLE[role]?.includes(rule)) throw new InvalidField(rule, `does not go with the role ${role}`);
+  if (rule && rule !== 'perReplica' && counted === 'jobs') throw new InvalidField(rule, 'Jobs take only perReplica');
+  checkPositive('perReplica', signal.perReplica);
+  checkWord('rounding', signal.rounding, ROUNDINGS);
+  checkPositive('targetValue', signal.targetValue);
+  checkPositive('utilization', signal.utilization);
+  checkNested('busyShare', signal.busyShare, checkBusyShare);
+  checkNested('maxWait', signal.maxWait, checkMaxWaitRule);
+}
+
+function compileFormula(text: string): Formula {
+  checkSize('formula', text, 1024);
+  const compile = formulaCompiler();
+  try {
+    return compile(text);
+  } catch (error) {
+    throw new InvalidField('formula', error instanceof Error ? error.message : String(error));
+  }
+}
+
+function checkFormula(formula: Formula, index: number, { signals, schedules }: Policy, counted: Counted): void {
+  const usable = signals.filter((other, at) => other.formula === undefined || at < index).map(({ name }) => name);
+  const signal = formula.signals.find((name) => !usable.includes(name));
+  if (signal !== undefined) {
+    const advice = `use one of [${usable.join(', ')}]; write a name with "-" or "." as signals["my-queue"]`;
+    throw new InvalidField('formula', `${signal} is neither a signal with a source nor an earlier formula: ${advice}`);
+  }
+  const schedule = formula.schedules.find((name) => !schedules.some((other) => other.name === name));
+  if (schedule !== undefined) throw new InvalidField('formula', `no schedule is named ${schedule}`);
+  if (formula.usesReplicas && counted === 'jobs')
+    throw new InvalidField('formula', 'Jobs have no replicas to refer to');
+}
+
+export function checkSignals(policy: Policy, counted: Counted): void {
+  checkEach('signals', policy.signals, MAX_SIGNALS, (signal, index) => {
+    if (!signal.name) throw new InvalidField('name', 'is required');
+    checkSize('name', signal.name, 63);
+    if (policy.signals.findIndex(({ name }) => name === signal.name) < index) {
+      throw new InvalidField('name', `another signal is named ${signal.name}`);
+    }
+    checkRule(signal, counted);
+    checkAmount('activationThreshold', signal.activationThreshold);
+    checkPositive('intervalMs', signal.intervalMs);
+    checkPositive('maxAgeMs', signal.maxAgeMs);
+    checkAmount('cacheForMs', signal.cacheForMs);
+    checkPositive('peekAfterMs', signal.peekAfterMs);
+    checkAmount('settleMs', signal.settleMs);
+    checkSize('fingerprint', signal.fingerprint, 128);
+    if (signal.formula !== undefined) checkFormula(compileFormula(signal.formula), index, policy, counted);
+  });
+}

@@ -1,0 +1,30 @@
+import type { Plain } from '@tideline/contracts';
+import type { SignalPolicy } from '@tideline/contracts/policy';
+import { NOT_READ } from './evidence.ts';
+import { activates, named, type Sample, type Sampling, type Trouble } from './sample.ts';
+
+const DEFAULT_FALLBACK_AFTER_MS = 30_000;
+// However short `after` is, a restart must not fall back before the first read has had its chance.
+const FIRST_READ_MS = 10_000;
+const ASLEEP: Trouble = { reason: 'NoReplicas', message: 'cannot be read while there are no replicas' };
+
+function isAsleep(signal: Plain<SignalPolicy>, { workload }: Sampling): boolean {
+  return workload?.replicas === 0 && (signal.peekAfterMs !== undefined || !activates(signal));
+}
+
+/** The sample of a signal without evidence: it is unknown until the policy's fallback, if any, takes over. */
+export function troubled(signal: Plain<SignalPolicy>, trouble: Trouble, sampling: Sampling): Sample {
+  if (isAsleep(signal, sampling)) return { signal, health: 'Asleep', trouble: ASLEEP };
+  const { nowMs, fallback, states, checkpoints } = sampling;
+  const savedMs = named(checkpoints, signal.name)?.failingSinceAtMs;
+  const unknownSinceMs = savedMs ?? named(states, signal.name)?.unknownSinceAtMs ?? nowMs;
+  const unread = trouble === NOT_READ;
+  const sample: Sample = { signal, health: unread ? 'Pending' : 'Failing', trouble, unknownSinceMs };
+  if (!fallback) return sample;
+
+  const hasFailed = !unread || savedMs !== undefined;
+  const fallsBackAtMs =
+    unknownSinceMs + Math.max(fallback.afterMs ?? DEFAULT_FALLBACK_AFTER_MS, hasFailed ? 0 : FIRST_READ_MS);
+  if (nowMs >= fallsBackAtMs) return { ...sample, health: 'Fallback', failingSinceMs: unknownSinceMs };
+  return { ...sample, failingSinceMs: hasFailed ? unknownSinceMs : undefined, askAgainAtMs: fallsBackAtMs };
+}
