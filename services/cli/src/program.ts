@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { registerServices } from './commands/services.ts';
+import { registerSidecar } from './commands/sidecar.ts';
 import type { CliContext } from './context.ts';
 
 export function createProgram(context: CliContext): Command {
@@ -9,7 +10,7 @@ export function createProgram(context: CliContext): Command {
     .showHelpAfterError('Add --help to see what it takes.')
     .configureOutput({ writeOut: (text) => context.stdout.write(text), writeErr: (text) => context.stderr.write(text) })
     .exitOverride();
-  const commands = [registerServices];
+  const commands = [registerServices, registerSidecar];
   for (const register of commands) register(program, context);
   return program;
 }

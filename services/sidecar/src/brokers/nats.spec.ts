@@ -1,0 +1,66 @@
+import { AckPolicy, jetstream, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
+import { connect, headers as natsHeaders, type NatsConnection } from '@nats-io/transport-node';
+import { startNats, type NatsServer } from '@tideline/test/servers';
+import { lacksTool } from '@tideline/test/stack';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { itBehavesLikeABroker, newQueue, type Broker, type Stored } from '../testing/broker-suite.ts';
+import { startMain, startPod } from '../testing/pod.ts';
+
+describe.skipIf(await lacksTool('nats-server'))('NATS JetStream', () => {
+  let nats: NatsServer;
+  let connection: NatsConnection;
+  let manager: JetStreamManager;
+  async function reconnect(): Promise<void> {
+    connection = await connect({ servers: nats.url, reconnect: false });
+    manager = await jetstreamManager(connection);
+  }
+  beforeAll(async () => {
+    nats = await startNats({ config: 'max_payload: 64KB' });
+    await reconnect();
+  });
+  afterAll(() => nats.stop());
+
+  const broker: Broker = {
+    source: (stream) => ({ name: 'in', nats: { url: nats.url, stream } }),
+    sink: (stream) => ({ name: 'out', nats: { url: nats.url, stream, subject: stream } }),
+    async publish(name, bodies, given = {}) {
+      await manager.streams.add({ name, subjects: [name] });
+      const headers = natsHeaders();
+      for (const [header, value] of Object.entries(given)) headers.set(header, value);
+      await Promise.all(bodies.map((body) => jetstream(connection).publish(name, body, { headers })));
+    },
+    async read(name) {
+      const { state } = await manager.streams.info(name);
+      const one = async (seq: number): Promise<Stored> => {
+        const stored = await manager.streams.getMessage(name, { seq });
+        const headers = Object.fromEntries([...(stored?.header ?? [])].map(([header, values]) => [header, values[0]]));
+        return { body: Buffer.from(stored?.data ?? []), headers };
+      };
+      return Promise.all(Array.from({ length: state.messages }, (_, at) => one(at + 1)));
+    },
+    deadLetterQueue: (stream) => `${stream}-dead-letter`,
+    disconnect: () => nats.restart().then(reconnect),
+  };
+
+  itBehavesLikeABroker(() => broker);
+
+  it('dead-letters a message whose output the server can never take', async () => {
+    const input = newQueue();
+    await broker.publish(input, ['small']);
+    const main = await startMain(() => 'x'.repeat(100_000));
+    const pod = await startPod(main, { sources: [broker.source(input)], sinks: [broker.sink(newQueue())] });
+    await expect.poll(() => pod.counts()).toMatchObject({ deadLettered: 1 });
+    const [letter] = await broker.read(broker.deadLetterQueue(input));
+    expect(letter?.headers['tideline-error']).toBe('sink out: the message is too large');
+  });
+
+  it('refuses a consumer that does not wait for acknowledgements', async () => {
+    const input = newQueue();
+    await broker.publish(input, ['precious']);
+    await manager.consumers.add(input, { durable_name: 'w', ack_policy: AckPolicy.All });
+    const main = await startMain();
+    const pod = await startPod(main, { sources: [broker.source(input)] });
+    await expect.poll(() => pod.logged.join()).toContain('use one whose ack policy is explicit');
+    expect(main.received).toEqual([]);
+  });
+});

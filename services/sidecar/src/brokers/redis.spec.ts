@@ -1,0 +1,54 @@
+import { startRedis, type RedisServer } from '@tideline/test/stack';
+import { afterAll, beforeAll, expect, it } from 'vitest';
+import { itBehavesLikeABroker, newQueue } from '../testing/broker-suite.ts';
+import { startMain, startPod } from '../testing/pod.ts';
+
+let redis: RedisServer;
+beforeAll(async () => {
+  redis = await startRedis();
+  await redis.client.call('ACL', 'SETUSER', 'app', 'on', '>s3cret', '~*', '+@all');
+});
+afterAll(() => redis.stop());
+
+itBehavesLikeABroker(() => ({
+  source: (key) => ({ name: 'in', redis: { address: redis.address, key } }),
+  sink: (key) => ({ name: 'out', redis: { address: redis.address, key } }),
+  async publish(key, bodies, headers = {}) {
+    await Promise.all(
+      bodies.map((body) => redis.client.xadd(key, '*', 'body', body, ...Object.entries(headers).flat())),
+    );
+  },
+  read: async (key) =>
+    (await redis.client.xrangeBuffer(key, '-', '+')).map(([, [, body = Buffer.of(), ...rest]]) => ({
+      body,
+      headers: Object.fromEntries(rest.flatMap((name, at) => (at % 2 ? [] : [[String(name), String(rest[at + 1])]]))),
+    })),
+  deadLetterQueue: (key) => `${key}.dead-letter`,
+  disconnect: async () => void (await redis.client.call('CLIENT', 'KILL', 'TYPE', 'normal')),
+}));
+
+it('sends an entry without a body field as JSON, drops a header that HTTP cannot carry, and deletes on request', async () => {
+  const key = newQueue();
+  await redis.client.xadd(key, '*', 'to', 'ada', 'traceparent', 'a\r\nb');
+  const main = await startMain();
+  await startPod(main, { sources: [{ name: 'in', redis: { address: redis.address, key, deleteHandled: true } }] });
+  await expect.poll(() => redis.client.xlen(key)).toBe(0);
+  expect(main.received).toMatchObject([
+    { body: '{"to":"ada","traceparent":"a\\r\\nb"}', headers: { 'content-type': 'application/json' } },
+  ]);
+  expect(main.received[0]?.headers.traceparent).toBeUndefined();
+});
+
+it('logs in with a Secret, and with a wrong one is unready and reports no count', async () => {
+  const login = { username: 'app', passwordSecretRef: { name: 'redis', key: 'password' } };
+  const sources = [{ name: 'in', redis: { address: redis.address, key: newQueue(), ...login } }];
+  const main = await startMain();
+  const good = await startPod(main, { sources, variables: { TIDELINE_SECRET_0: 's3cret\n' } });
+  await expect.poll(async () => (await fetch(`${good.url}/ready`)).status).toBe(204);
+
+  const bad = await startPod(main, { sources, variables: { TIDELINE_SECRET_0: 'not-it' } });
+  await expect.poll(() => bad.logged.join()).toContain('WRONGPASS');
+  expect(await (await fetch(`${bad.url}/ready`)).text()).toContain('source in has not connected');
+  expect((await fetch(`${bad.url}/counts`)).status).toBe(503);
+  expect(bad.logged.join()).not.toContain('not-it');
+});

@@ -1,0 +1,54 @@
+import type { Feed } from './feed.ts';
+import type { Life } from './life.ts';
+import type { Pipeline, PipelineCounts } from './pipeline.ts';
+import type { Backlog } from './sources/source.ts';
+
+/** Each figure is this pod's share, so that sums over the pods are the Worker's. */
+export interface Counts extends Omit<PipelineCounts, 'waiting'> {
+  /** Not yet started: waiting in this pod or, on replica 0 only, in a broker. */
+  pending: number;
+  /** Everything unfinished, including what a dead pod left. */
+  outstanding: number;
+}
+
+const NONE: Backlog = { undelivered: 0, unacknowledged: 0 };
+const CACHE_MS = 250;
+
+/** The reader throws when a backlog cannot be read, because unknown is not zero. */
+export function createCountsReader({ replica, clock }: Life, pipeline: Pipeline, feeds: Feed[]): () => Promise<Counts> {
+  // Anyone who can reach the pod may ask, so their rate must not become the brokers'.
+  let cached: { backlogs: Promise<Backlog[]>; expiresMs: number } | undefined;
+  function readBacklogs(): Promise<Backlog[]> {
+    if (cached && clock.monotonic() < cached.expiresMs) return cached.backlogs;
+    const backlogs = Promise.all(feeds.map(async ({ source }) => (await source?.backlog?.()) ?? NONE));
+    const entry = { backlogs, expiresMs: Infinity };
+    const expire = (): void => void (entry.expiresMs = clock.monotonic() + CACHE_MS);
+    backlogs.then(expire, expire);
+    cached = entry;
+    return backlogs;
+  }
+
+  return async () => {
+    const backlogs = replica === 0 ? await readBacklogs() : [];
+    const { waiting, ...counts } = pipeline.counts;
+    const undelivered = backlogs.reduce((sum, backlog) => sum + backlog.undelivered, 0);
+    const unacknowledged = backlogs.reduce((sum, backlog) => sum + backlog.unacknowledged, 0);
+    const unseen = feeds.reduce((sum, feed) => sum + (feed.source?.countsUnacknowledged ? 0 : feed.held), 0);
+    return { pending: undelivered + waiting, outstanding: undelivered + unacknowledged + unseen, ...counts };
+  };
+}
+
+export function observeCounts({ meter }: Life, { counts }: Pipeline): void {
+  meter
+    .createObservableCounter('tideline_sidecar_messages', { description: 'Messages settled, by outcome.' })
+    .addCallback((result) => {
+      for (const outcome of ['handled', 'deadLettered', 'failed', 'returned'] as const) {
+        result.observe(counts[outcome], { outcome });
+      }
+    });
+  meter
+    .createObservableGauge('tideline_sidecar_held', { description: 'Messages in this pod, by state.' })
+    .addCallback((result) => {
+      for (const state of ['waiting', 'inFlight'] as const) result.observe(counts[state], { state });
+    });
+}

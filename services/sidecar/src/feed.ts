@@ -1,0 +1,104 @@
+import { errorMessage } from '@tideline/telemetry';
+import { backoffMs, sleep, type Cancel } from '@tideline/timing';
+import type { Life } from './life.ts';
+import type { Message } from './message.ts';
+import type { Outcome, Pipeline, Route } from './pipeline.ts';
+import type { Delivery, Intake, Source } from './sources/source.ts';
+import { createChanges, withAnySignal } from './waiting.ts';
+
+/** One source's way into the pipeline. */
+export interface Feed {
+  readonly source: Source | undefined;
+  /** Whether the source has ever connected. */
+  readonly opened: boolean;
+  /** Messages received and not yet settled. */
+  readonly held: number;
+  /** For an HTTP source, whose caller takes the part of the broker. */
+  offer(message: Message, withdrawn: AbortSignal): Promise<Outcome>;
+  /** Resolves when the drain has started, intake has stopped and every message is settled. */
+  readonly drained: Promise<unknown>;
+}
+
+const RECONNECT = { firstMs: 200, maxMs: 10_000 };
+
+export function startFeed(life: Life, pipeline: Pipeline, route: Route, source: Source | undefined): Feed {
+  const { clock, main, draining, settings } = life;
+  const log = life.log.child({ source: route.source });
+  const changes = createChanges();
+  let opened = !source;
+  let held = 0;
+  let failures = 0;
+
+  async function holding<T>(work: () => Promise<T>): Promise<T> {
+    held++;
+    try {
+      return await work();
+    } finally {
+      held--;
+      changes.notify();
+    }
+  }
+
+  function keepHold({ hold }: Delivery): Cancel {
+    if (!hold) return () => undefined;
+    const renew = (): void => {
+      cancel = clock.after(hold.everyMs, renew);
+      Promise.resolve()
+        .then(() => hold.renew())
+        .catch((error: unknown) => {
+          log.warn({ error: errorMessage(error) }, 'could not renew the hold on a message');
+        });
+    };
+    let cancel = clock.after(hold.everyMs, renew);
+    return () => {
+      cancel();
+    };
+  }
+
+  async function settle(delivery: Delivery): Promise<void> {
+    const letGo = keepHold(delivery);
+    try {
+      const outcome = await pipeline.handle(delivery.message, route, delivery.withdrawn).finally(letGo);
+      await (outcome === 'handled' || outcome === 'deadLettered' ? delivery.acknowledge() : delivery.release());
+    } catch (error) {
+      log.warn({ id: delivery.message.id, error: errorMessage(error) }, 'a message will be delivered again');
+    }
+  }
+
+  const intakeUntil = (stop: AbortSignal): Intake => ({
+    opened() {
+      opened = true;
+    },
+    room: async () =>
+      (await changes.until(() => held < settings.concurrency, stop)) ? settings.concurrency - held : 0,
+    deliver(delivery) {
+      failures = 0;
+      void holding(() => settle(delivery));
+    },
+  });
+
+  // While main is down this pod takes nothing, so that its share goes to the others.
+  async function consume(from: Source): Promise<void> {
+    while (await main.untilReady(draining)) {
+      try {
+        await withAnySignal([draining, main.lost], (stop) => from.consume(intakeUntil(stop), stop));
+      } catch (error) {
+        log.warn({ error: errorMessage(error), failures: ++failures }, 'a source failed');
+        await sleep(clock, backoffMs(failures, RECONNECT), draining);
+      }
+    }
+  }
+
+  const stopped = source ? consume(source) : changes.until(() => false, draining);
+  return {
+    source,
+    get opened() {
+      return opened;
+    },
+    get held() {
+      return held;
+    },
+    offer: (message, withdrawn) => holding(() => pipeline.handle(message, route, withdrawn)),
+    drained: stopped.then(() => changes.until(() => held === 0)),
+  };
+}
