@@ -4,4 +4,6 @@ kind: Kustomization
 resources:
   - autoscalers.yaml
   - jobscalers.yaml
+  - nodescalers.yaml
   - reservations.yaml
+  - workers.yaml

@@ -1,8 +1,10 @@
 import { autoscalerKind, type Autoscaler } from '@tideline/kinds/autoscaler';
 import { connectExternalTargets, createAutoscalerKind } from './autoscaler/index.ts';
 import type { ActuatedKind, ActuatorContext } from './kind.ts';
+import { createNodeScalerKind } from './nodes/index.ts';
 import type { ActuatorOptions } from './options.ts';
 import { createRecords } from './records.ts';
+import { createWorkerKind } from './worker/index.ts';
 
 /** Every kind that this actuator serves. */
 export function openKinds(context: ActuatorContext, options: ActuatorOptions): ActuatedKind[] {
@@ -17,5 +19,8 @@ export function openKinds(context: ActuatorContext, options: ActuatorOptions): A
       },
     },
   ];
+  kinds.push(createWorkerKind(context, options));
+  // Nodes belong to the whole cluster.
+  if (context.namespace === undefined) kinds.push(createNodeScalerKind(context, options));
   return kinds;
 }

@@ -5,5 +5,9 @@ export interface ActuatorOptions extends ActuatorContext {
   listen: Listener;
   /** Where the observers keep their Leases. */
   leaseNamespace: string;
+  /** The image of Workers' sidecars. */
+  sidecarImage?: string | undefined;
   externalTargets: ReadonlyMap<string, Endpoint>;
+  /** Holds one folder of TLS files for each external node provider. */
+  nodeProviderTlsDir?: string | undefined;
 }

@@ -2,6 +2,7 @@ import { InvalidField, type Plain } from '@tideline/contracts';
 import type { Answer, Question } from '@tideline/contracts/decider';
 import { decideNodes } from '@tideline/scaling/nodes';
 import { decideReplicas, prepare } from '@tideline/scaling/replicas';
+import { planWorker } from '@tideline/scaling/worker';
 
 export interface Decided extends Omit<Plain<Answer>, 'id'> {
   /** Whether the answer asks for a change. Such an evaluation is always traced. */
@@ -23,6 +24,10 @@ export async function decideKind(question: Plain<Question>['kind'], nowMs: numbe
     case 'nodes': {
       const { answer, ...rest } = decideNodes(question.value, nowMs);
       return { ...rest, kind: { case: 'nodes', value: answer }, acts: Boolean(answer.action?.type) };
+    }
+    case 'worker': {
+      const { answer, ...rest } = planWorker(question.value, nowMs);
+      return { ...rest, kind: { case: 'worker', value: answer }, acts: answer.action !== undefined };
     }
     default:
       throw new InvalidField('kind', 'set one of replicas, jobs, worker or nodes');

@@ -42,12 +42,17 @@ export interface ClusterFlags {
   watchNamespace?: string;
   leaseNamespace?: string;
   externalTarget: string[];
+  nodeProviderTlsDir?: string;
 }
 
 export function clusterFlags(): Option[] {
   return [
     flag('--kubeconfig <file>', "defaults to KUBECONFIG, then the pod's service account, then ~/.kube/config"),
     flag('--context <name>', "the kubeconfig's context"),
+    flag(
+      '--node-provider-tls-dir <folder>',
+      'holds the folders that NodeScalers name in tls.directory; defaults to /etc/tideline/node-providers',
+    ),
     flag('--watch-namespace <name>', 'serve only this namespace'),
     flag(
       '--lease-namespace <name>',
@@ -87,9 +92,10 @@ export function observerFlags(): Option[] {
   ];
 }
 
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type
-export interface ActuatorFlags {}
+export interface ActuatorFlags {
+  sidecarImage?: string;
+}
 
 export function actuatorFlags(): Option[] {
-  return [];
+  return [flag('--sidecar-image <image>', "this program's image, for the sidecars of Workers with sources")];
 }

@@ -20,6 +20,7 @@ interface ClusterOptions {
   namespace: string | undefined;
   leaseNamespace: string;
   externalTargets: ReturnType<typeof namedEndpoints>;
+  nodeProviderTlsDir: string | undefined;
 }
 
 async function connect(runtime: Runtime, service: string, flags: ListenFlags & ClusterFlags): Promise<ClusterOptions> {
@@ -36,7 +37,13 @@ async function connect(runtime: Runtime, service: string, flags: ListenFlags & C
   });
   runtime.defer(() => kube.close());
   const namespace = flags.watchNamespace === '' ? undefined : flags.watchNamespace;
-  return { kube, namespace, leaseNamespace: flags.leaseNamespace ?? kube.namespace, externalTargets };
+  return {
+    kube,
+    namespace,
+    leaseNamespace: flags.leaseNamespace ?? kube.namespace,
+    nodeProviderTlsDir: flags.nodeProviderTlsDir,
+    externalTargets,
+  };
 }
 
 async function decider(runtime: Runtime, flags: DeciderCall): Promise<RunningService> {
@@ -51,7 +58,13 @@ async function actuator(runtime: Runtime, flags: ActuatorCall, listen: ListenFla
   const cluster = await connect(runtime, 'actuator', flags);
   const { startActuator } = await import('@tideline/actuator');
   return runtime.start('actuator', (telemetry) =>
-    startActuator({ ...cluster, listen: listenerOf(listen, flags.port), clock: runtime.context.clock, telemetry }),
+    startActuator({
+      ...cluster,
+      sidecarImage: flags.sidecarImage,
+      listen: listenerOf(listen, flags.port),
+      clock: runtime.context.clock,
+      telemetry,
+    }),
   );
 }
 

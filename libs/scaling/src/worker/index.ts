@@ -1,0 +1,2 @@
+export { hasStopped } from './deletion.ts';
+export { planWorker } from './plan-worker.ts';

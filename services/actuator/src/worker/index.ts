@@ -1,0 +1,72 @@
+import { trace } from '@opentelemetry/api';
+import { InvalidField, type Plain } from '@tideline/contracts';
+import type { ChildKind, WorkerAction } from '@tideline/contracts/worker';
+import {
+  CHILD_RESOURCES,
+  CLEANUP_FINALIZER,
+  workerKind,
+  type ChildResource,
+  type Worker,
+} from '@tideline/kinds/worker';
+import { hasStatus } from '@tideline/kube';
+import { recordEvent } from '../engine/events.ts';
+import type { ActuatedKind, ActuatorContext } from '../kind.ts';
+import { createRecords } from '../records.ts';
+import { Refusal } from '../refusal.ts';
+import { applyChild, removeChild, type Errand } from './children.ts';
+import { causeOfRelease, startCleanup } from './cleanup.ts';
+
+export interface WorkerOptions {
+  /** The image of the sidecar and its init step, for Workers that name none. */
+  sidecarImage?: string | undefined;
+}
+
+/** One child that cannot be written holds up no other. Returns the failures. */
+async function writeEach(kinds: ChildKind[], write: (resource: ChildResource) => Promise<void>): Promise<unknown[]> {
+  const results = await Promise.allSettled(CHILD_RESOURCES.filter(({ id }) => kinds.includes(id)).map(write));
+  return results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+}
+
+export function createWorkerKind(context: ActuatorContext, { sidecarImage }: WorkerOptions): ActuatedKind<Worker> {
+  const { kube, clock } = context;
+  const records = createRecords<Worker>(context, workerKind);
+
+  async function setFinalizer({ worker, call }: Errand, present: boolean): Promise<void> {
+    await records.setFinalizer(worker, { name: CLEANUP_FINALIZER, present }, call).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+  }
+
+  async function finish(errand: Errand, action: Plain<WorkerAction>): Promise<void> {
+    if (action.startCleanup && (await startCleanup(errand, action.startCleanup)) === 'impossible') {
+      await setFinalizer(errand, false);
+    }
+    if (!action.removeFinalizer) return;
+    const cause = await causeOfRelease(errand, action.succeededCleanup, clock.now());
+    await setFinalizer(errand, false);
+    // The observer's report would find the Worker gone.
+    const traceId = (errand.call.trace && trace.getSpanContext(errand.call.trace)?.traceId) ?? '';
+    await recordEvent(context, errand.worker, { ...cause, traceId }, errand.call);
+  }
+
+  return {
+    kind: workerKind.kind,
+    records,
+    async apply(worker, decided, call) {
+      if (decided.case !== 'worker') throw new InvalidField('action', 'a Worker takes only the action worker');
+      const action = decided.value;
+      const errand: Errand = { kube, worker, sidecarImage, call: { ...call, priority: 'urgent' } };
+      // First, so that no pod ever runs without its clean-up being assured.
+      if (action.addFinalizer && worker.spec.cleanup) await setFinalizer(errand, true);
+      const failures = [
+        ...(await writeEach(action.remove, (resource) => removeChild(errand, resource))),
+        ...(await writeEach(action.apply, (resource) => applyChild(errand, resource))),
+      ];
+      await finish(errand, action);
+      if (failures.length === 0) return undefined;
+      throw (
+        failures.find((error) => !hasStatus(error, 409)) ?? new Refusal('Stale', 'a child changed while it was written')
+      );
+    },
+  };
+}

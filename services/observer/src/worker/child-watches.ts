@@ -1,0 +1,59 @@
+import {
+  CLEANUP_JOBS,
+  CLEANUP_LABEL,
+  WORKER_LABEL,
+  type ChildResource,
+  type LiveChild,
+  type Worker,
+} from '@tideline/kinds/worker';
+import { objectKey, type Resource, type Store } from '@tideline/kube';
+import type { Cancel } from '@tideline/timing';
+import { createKeyedListeners } from '../keyed-listeners.ts';
+import type { ObserverContext } from '../kind.ts';
+
+/** The watches that all Workers share. Each starts when first needed, and sees only objects with a Worker's label. */
+export interface ChildWatches {
+  children(resource: ChildResource): Store<LiveChild>;
+  cleanupJobs(worker: Worker): { store: Store<LiveChild>; jobs: LiveChild[] };
+  follow(worker: Worker, onChange: () => void): Cancel;
+  close(): void;
+}
+
+function workerKeyOf({ metadata }: LiveChild, label: string): string {
+  return objectKey({ namespace: metadata.namespace, name: metadata.labels?.[label] ?? '' });
+}
+
+export function createChildWatches({ kube, namespace }: ObserverContext): ChildWatches {
+  const listeners = createKeyedListeners();
+  const stores = new Map<Resource, Store<LiveChild>>();
+  let jobsOf: ((key: string) => LiveChild[]) | undefined;
+
+  function storeOf(resource: Resource, label: string): Store<LiveChild> {
+    const known = stores.get(resource);
+    if (known) return known;
+    const store = kube.openStore<LiveChild>({ resource, namespace, labelSelector: label });
+    store.subscribe((key, current, previous) => {
+      const child = current ?? previous;
+      // A child is found by its name, whatever someone has done to the label's value.
+      if (child) listeners.notify(label === WORKER_LABEL ? key : workerKeyOf(child, label));
+    });
+    store.onHealth(() => {
+      listeners.notifyAll();
+    });
+    stores.set(resource, store);
+    return store;
+  }
+
+  return {
+    children: (resource) => storeOf(resource, WORKER_LABEL),
+    cleanupJobs({ metadata }) {
+      const store = storeOf(CLEANUP_JOBS, CLEANUP_LABEL);
+      jobsOf ??= store.index((job) => [workerKeyOf(job, CLEANUP_LABEL)]);
+      return { store, jobs: jobsOf(objectKey(metadata)) };
+    },
+    follow: ({ metadata }, onChange) => listeners.add(objectKey(metadata), onChange),
+    close() {
+      for (const store of stores.values()) store.close();
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import type { Plain } from '@tideline/contracts';
+import {
+  ChildKind,
+  ChildState,
+  type WorkerChild,
+  type WorkerDeletion,
+  type WorkerQuestion,
+} from '@tideline/contracts/worker';
+import {
+  attemptOf,
+  belongsTo,
+  CHILD_RESOURCES,
+  childDifference,
+  CLEANUP_FINALIZER,
+  cleanupPolicyOf,
+  isCurrent,
+  podsOf,
+  renderChild,
+  STATEFUL_SET,
+  VPA,
+  type ChildResource,
+  type LiveChild,
+  type Worker,
+} from '@tideline/kinds/worker';
+import { hasStatus, type Store } from '@tideline/kube';
+import { errorMessage } from '@tideline/telemetry';
+import type { ChildWatches } from './child-watches.ts';
+
+type Child = Plain<WorkerChild>;
+type Finding = Pick<Child, 'state'> & Partial<Child>;
+
+/** What a tracker remembers between looks. */
+export interface Memory {
+  /**
+   * The resourceVersion that each child had when it was last applied. If it still has it, applying changed nothing:
+   * what differs is the API server's or a webhook's doing, and applying again would be a write for nothing.
+   */
+  applied: Map<ChildKind, string>;
+  deletionSeenAtMs: number;
+}
+
+export interface Observation {
+  question: Plain<WorkerQuestion>;
+  versions: Map<ChildKind, string>;
+}
+
+const isSettled = (store: Store<LiveChild>): boolean => store.synced || store.error !== undefined;
+
+// Most clusters lack the kind, so it is watched only for a Worker that has or had one.
+function concerns(worker: Worker, resource: ChildResource): boolean {
+  if (resource !== VPA || worker.spec.vpa) return true;
+  return worker.status?.conditions?.some(({ type }) => type.startsWith(VPA.kind)) ?? false;
+}
+
+function problemOf({ status }: LiveChild, { id }: ChildResource): string | undefined {
+  const type = id === ChildKind.AUTOSCALER ? 'Ready' : 'AbleToScale';
+  return status?.conditions?.find((condition) => condition.type === type && condition.status === 'False')?.message;
+}
+
+function findAbsent({ synced, error }: Store<LiveChild>): Finding {
+  if (hasStatus(error, 404)) return { state: ChildState.NOT_INSTALLED };
+  return synced ? { state: ChildState.ABSENT } : { state: ChildState.UNSPECIFIED, problem: errorMessage(error) };
+}
+
+function observeChild(worker: Worker, resource: ChildResource, store: Store<LiveChild>, memory: Memory): Child {
+  const found = store.get(worker.metadata);
+  const live = found && belongsTo(found, worker) ? found : undefined;
+  const rendered = renderChild(worker, resource, { live });
+  const base = { kind: resource.id, wanted: rendered !== undefined, keptFields: rendered?.keptFields ?? [] };
+  if (!found) return { ...base, ...findAbsent(store) };
+  if (!live) return { ...base, state: ChildState.FOREIGN };
+  if (live.metadata.deletionTimestamp) return { ...base, state: ChildState.TERMINATING };
+  if (!rendered) return { ...base, state: ChildState.DIFFERS };
+
+  const accepted =
+    memory.applied.get(resource.id) === live.metadata.resourceVersion && isCurrent(rendered.manifest, live);
+  const difference = accepted ? undefined : childDifference(rendered.manifest, live);
+  if (difference) return { ...base, state: ChildState.DIFFERS, difference };
+  return { ...base, state: ChildState.MATCHES, problem: problemOf(live, resource) };
+}
+
+function deletionOf(worker: Worker, jobs: LiveChild[], memory: Memory): Plain<WorkerDeletion> {
+  const { finalizers = [] } = worker.metadata;
+  return {
+    startedAtMs: memory.deletionSeenAtMs,
+    orphaning: finalizers.includes('orphan'),
+    collecting: finalizers.includes('foregroundDeletion'),
+    attempts: jobs.filter((job) => belongsTo(job, worker)).map(attemptOf),
+  };
+}
+
+/** Undefined until each watch that the Worker needs has listed, or failed to. */
+export function observeWorker(worker: Worker, watches: ChildWatches, memory: Memory): Observation | undefined {
+  const { metadata, spec } = worker;
+  const watched = CHILD_RESOURCES.filter((resource) => concerns(worker, resource)).map((resource) => {
+    return { resource, store: watches.children(resource) };
+  });
+  const cleanup = metadata.deletionTimestamp && spec.cleanup ? watches.cleanupJobs(worker) : undefined;
+  if (![...watched, ...(cleanup ? [cleanup] : [])].every(({ store }) => isSettled(store))) return undefined;
+
+  const workloads = watches.children(STATEFUL_SET);
+  const workload = workloads.get(metadata);
+  const question = {
+    replicas: spec.replicas ?? 1,
+    children: watched.map(({ resource, store }) => observeChild(worker, resource, store, memory)),
+    pods: workload && belongsTo(workload, worker) ? podsOf(workload) : undefined,
+    cleanup: cleanupPolicyOf(worker),
+    hasFinalizer: metadata.finalizers?.includes(CLEANUP_FINALIZER) ?? false,
+    deletion: metadata.deletionTimestamp ? deletionOf(worker, cleanup?.jobs ?? [], memory) : undefined,
+    stale: [workloads, cleanup?.store].some((store) => store?.fresh === false),
+  };
+  const versions = watched.map(
+    ({ resource, store }) => [resource.id, store.get(metadata)?.metadata.resourceVersion ?? ''] as const,
+  );
+  return { question, versions: new Map(versions) };
+}
