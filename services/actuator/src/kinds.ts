@@ -1,5 +1,6 @@
 import { autoscalerKind, type Autoscaler } from '@tideline/kinds/autoscaler';
 import { connectExternalTargets, createAutoscalerKind } from './autoscaler/index.ts';
+import { createJobKind } from './jobs/index.ts';
 import type { ActuatedKind, ActuatorContext } from './kind.ts';
 import { createNodeScalerKind } from './nodes/index.ts';
 import type { ActuatorOptions } from './options.ts';
@@ -19,6 +20,7 @@ export function openKinds(context: ActuatorContext, options: ActuatorOptions): A
       },
     },
   ];
+  kinds.push(createJobKind(context));
   kinds.push(createWorkerKind(context, options));
   // Nodes belong to the whole cluster.
   if (context.namespace === undefined) kinds.push(createNodeScalerKind(context, options));

@@ -1,5 +1,6 @@
 import { InvalidField, type Plain } from '@tideline/contracts';
 import type { Answer, Question } from '@tideline/contracts/decider';
+import { decideJobs } from '@tideline/scaling/jobs';
 import { decideNodes } from '@tideline/scaling/nodes';
 import { decideReplicas, prepare } from '@tideline/scaling/replicas';
 import { planWorker } from '@tideline/scaling/worker';
@@ -20,6 +21,11 @@ export async function decideKind(question: Plain<Question>['kind'], nowMs: numbe
         kind: { case: 'replicas', value: answer },
         acts: answer.replicas !== question.value.observation?.replicas,
       };
+    }
+    case 'jobs': {
+      await prepare(question.value.policy);
+      const { answer, ...rest } = decideJobs(question.value, nowMs);
+      return { ...rest, kind: { case: 'jobs', value: answer }, acts: answer.create > 0 };
     }
     case 'nodes': {
       const { answer, ...rest } = decideNodes(question.value, nowMs);

@@ -1,4 +1,5 @@
 import { createAutoscalerKind, openSurroundings } from './autoscaler/index.ts';
+import { createJobKind } from './jobs/index.ts';
 import type { ObservedKind, ObserverContext } from './kind.ts';
 import { createNodeScalerKind } from './nodes/index.ts';
 import type { ObserverOptions } from './options.ts';
@@ -8,6 +9,7 @@ import { createWorkerKind } from './worker/index.ts';
 export function openKinds(context: ObserverContext, options: ObserverOptions): ObservedKind[] {
   const surroundings = openSurroundings(context, options.externalTargets);
   const kinds: ObservedKind[] = [createAutoscalerKind(surroundings)];
+  kinds.push(createJobKind(context));
   kinds.push(createWorkerKind(context));
   // Nodes belong to the whole cluster.
   if (context.namespace === undefined) kinds.push(createNodeScalerKind(context, options));

@@ -1,0 +1,1 @@
+export { createJobKind, type JobKindOptions } from './kind.ts';
