@@ -1,5 +1,4 @@
 import {
-  create,
   fromBinary,
   toBinary,
   type DescMessage,
@@ -10,6 +9,7 @@ import {
 import type { Plain } from '@tideline/contracts';
 import { errorMessage } from '@tideline/telemetry';
 import { RpcError, type RpcCode } from './rpc-error.ts';
+import { toMessage } from './to-message.ts';
 
 export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
 
@@ -22,7 +22,7 @@ export const UNENCODABLE = 'cannot encode';
 
 export function encode(schema: DescMessage, value: unknown, codeOnFailure: RpcCode): Buffer {
   try {
-    const bytes = toBinary(schema, create(schema, value as MessageInitShape<DescMessage>));
+    const bytes = toBinary(schema, toMessage(schema, value));
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   } catch (error) {
     throw new RpcError(codeOnFailure, `${UNENCODABLE} ${schema.name}: ${errorMessage(error)}`);
