@@ -217,6 +217,7 @@ spec:
                             description: Its effect.
                     allocatable:
                       type: object
+                      maxProperties: 64
                       description: What one node offers to pods, such as cpu, memory and nvidia.com/gpu. Turns on packing by requests.
                       additionalProperties:
                         anyOf:

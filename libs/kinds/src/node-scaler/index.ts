@@ -15,5 +15,5 @@ export type {
   RawWorkload,
   Unit,
 } from './projections.ts';
-export { NODES, PODS, WORKLOADS } from './resources.ts';
+export { WORKLOADS } from './resources.ts';
 export { summarise, type ClusterRecords, type Summary } from './summary.ts';

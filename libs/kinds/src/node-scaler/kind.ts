@@ -57,6 +57,7 @@ const node = z
     taints: z.array(taint).max(32).describe('Pods that do not tolerate these do not count.').optional(),
     allocatable: z
       .record(z.string(), quantity)
+      .meta({ maxProperties: 64 })
       .describe('What one node offers to pods, such as cpu, memory and nvidia.com/gpu. Turns on packing by requests.')
       .optional(),
   })

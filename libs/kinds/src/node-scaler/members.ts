@@ -6,6 +6,8 @@ export interface Instance {
   /** What its Node has, or will have, as `spec.providerID`. */
   providerId: string | undefined;
   nodeName: string | undefined;
+  /** Whether the provider has seen its Node. If that Node is not in this cluster, the machine is left alone. */
+  joined: boolean;
   /** Why it could not be made. */
   error: string | undefined;
 }

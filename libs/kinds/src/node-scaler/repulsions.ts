@@ -1,3 +1,4 @@
+import { MAX_CLASH_NAMES } from '@tideline/scaling/nodes';
 import type { Footprint, Repulsion } from './pod-spec.ts';
 import { selects, type Labels } from './selector.ts';
 
@@ -7,6 +8,11 @@ export interface Clashes {
 }
 
 export type FindClashes = (pod: { namespace: string; labels: Labels; footprint: Footprint }) => Clashes;
+
+/** Past the limit a clash goes unseen, until the scheduler refuses the pod. */
+export function clashList(names: string[]): string[] {
+  return names.length > 1 ? [...new Set(names)].slice(0, MAX_CLASH_NAMES) : names;
+}
 
 // A term is filed under one label that it requires, so each pod meets only the terms that might select it.
 function shelfOf({ selector: { matchLabels = {}, matchExpressions = [] } }: Repulsion): string[] {
@@ -36,7 +42,7 @@ export function indexRepulsions(footprints: Iterable<Footprint>): FindClashes {
   }
 
   return ({ namespace, labels, footprint: { repulsions, hostPorts } }) => ({
-    repels: [...repulsions.map(({ id }) => id), ...hostPorts],
-    matches: [...selecting(namespace, labels), ...hostPorts],
+    repels: clashList([...repulsions.map(({ id }) => id), ...hostPorts]),
+    matches: clashList([...selecting(namespace, labels), ...hostPorts]),
   });
 }

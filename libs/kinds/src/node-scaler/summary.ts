@@ -6,7 +6,7 @@ import { membersOf, type Instance, type Member } from './members.ts';
 import { addTo } from './pod-spec.ts';
 import { toNodeTemplate } from './policy.ts';
 import type { NodeRecord, OwnerRecord, PodRecord, Unit } from './projections.ts';
-import { indexRepulsions, type FindClashes } from './repulsions.ts';
+import { clashList, indexRepulsions, type FindClashes } from './repulsions.ts';
 import { groupByShape, unplacedPods } from './waiting.ts';
 
 /** The projections of a whole cluster. */
@@ -50,15 +50,15 @@ function poolNodeOf(
   const clashes = bound.map(findClashes);
   return {
     ...{ instance: instance.id, error: instance.error, name, createdAtMs, ready, readyChangedAtMs, cordoned, draining },
-    keep: keep || movable.some((pod) => pod.keep && pod.state === 'live'),
+    keep: (node ? keep : instance.joined) || movable.some((pod) => pod.keep && pod.state === 'live'),
     pods: live,
     // No kubelet will ever confirm the end of a pod on a lost node.
     finishing: ready ? work.length - live : 0,
     addOns: movable.length - work.length,
     awaited: pods.some((pod) => pod.node === undefined && !pod.follows),
     requested: bound.reduce((sum, pod) => addTo(sum, pod.footprint.requests), {}),
-    repels: [...new Set(clashes.flatMap(({ repels }) => repels))],
-    matches: [...new Set(clashes.flatMap(({ matches }) => matches))],
+    repels: clashList(clashes.flatMap(({ repels }) => repels)),
+    matches: clashList(clashes.flatMap(({ matches }) => matches)),
   };
 }
 

@@ -1,3 +1,3 @@
 export { decideNodes } from './decide-nodes.ts';
 export { meetsRequirement } from './fit.ts';
-export { NODE_DEFAULTS } from './settings.ts';
+export { MAX_CLASH_NAMES, NODE_DEFAULTS } from './settings.ts';

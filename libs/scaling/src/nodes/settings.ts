@@ -16,8 +16,12 @@ export type Observation = Plain<NodeObservation>;
 
 export const UNDESCRIBED: Plain<NodeTemplate> = { labels: {}, taints: [], allocatable: {} };
 
+/** The most names in a `repels` or `matches` list. */
+export const MAX_CLASH_NAMES = 256;
 const MAX_ITEMS = 20_000;
 const MAX_POOLS = 100;
+const MAX_RESOURCES = 64;
+const MAX_TAINTS = 64;
 const MAX_COUNT = 1_000_000_000;
 const MAX_TIME_MS = 4e15;
 
@@ -45,6 +49,17 @@ function checkLength(field: string, items: unknown[], most: number): void {
     throw new InvalidField(field, `has ${String(items.length)} items; send at most ${String(most)}`);
 }
 
+function checkTemplate(field: string, { allocatable, taints }: Plain<NodeTemplate>): void {
+  checkLength(`${field}.allocatable`, Object.keys(allocatable), MAX_RESOURCES);
+  checkLength(`${field}.taints`, taints, MAX_TAINTS);
+  checkAmounts(`${field}.allocatable`, allocatable);
+}
+
+function checkClashes(field: string, { repels, matches }: { repels: string[]; matches: string[] }): void {
+  checkLength(`${field}.repels`, repels, MAX_CLASH_NAMES);
+  checkLength(`${field}.matches`, matches, MAX_CLASH_NAMES);
+}
+
 function settingsOf(policy: Plain<NodePolicy>): Settings {
   const durations = {
     holdMs: policy.holdMs ?? NODE_DEFAULTS.holdMs,
@@ -58,7 +73,7 @@ function settingsOf(policy: Plain<NodePolicy>): Settings {
   checkCount('policy.minNodes', minNodes);
   checkCount('policy.maxNodes', maxNodes, minNodes);
   checkCount('policy.podsPerNode', podsPerNode, 1);
-  checkAmounts('policy.node.allocatable', node.allocatable);
+  checkTemplate('policy.node', node);
   return { ...durations, minNodes, maxNodes, podsPerNode, node, paused: policy.paused };
 }
 
@@ -74,12 +89,20 @@ function checkObservation(observation: Observation): void {
   for (const failure of ['provisionFailure', 'removalFailure'] as const) {
     checkTimes(`observation.${failure}`, { failedAtMs: observation[failure]?.failedAtMs });
   }
+  for (const [index, { node = UNDESCRIBED }] of observation.otherPools.entries()) {
+    checkTemplate(`observation.otherPools[${String(index)}].node`, node);
+  }
+}
+
+function checkPods(observation: Observation): void {
   for (const [index, group] of observation.waiting.entries()) {
     const field = `observation.waiting[${String(index)}]`;
     checkCount(`${field}.count`, group.count);
     checkCount(`${field}.refused`, group.refused);
     checkTimes(field, { newestAtMs: group.newestAtMs });
-    checkAmounts(`${field}.shape.requests`, group.shape?.requests ?? {});
+    if (!group.shape) continue;
+    checkAmounts(`${field}.shape.requests`, group.shape.requests);
+    checkClashes(`${field}.shape`, group.shape);
   }
   for (const [index, daemon] of observation.daemons.entries()) {
     checkAmounts(`observation.daemons[${String(index)}].requests`, daemon.requests);
@@ -98,6 +121,7 @@ function checkNodes({ nodes }: Observation): void {
     checkCount(`${field}.finishing`, node.finishing);
     checkTimes(field, { createdAtMs: node.createdAtMs, readyChangedAtMs: node.readyChangedAtMs });
     checkAmounts(`${field}.requested`, node.requested);
+    checkClashes(field, node);
   }
 }
 
@@ -107,6 +131,7 @@ export function readQuestion({ policy, observation, state }: Plain<NodeQuestion>
   if (!observation) throw new InvalidField('observation', 'is missing; send one, even if it is empty');
   const settings = settingsOf(policy);
   checkObservation(observation);
+  checkPods(observation);
   checkNodes(observation);
   checkTimes('state', { removingAtMs: state?.removingAtMs });
   if (state?.checkpoint) {

@@ -13,7 +13,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file external/cloud_provider.proto.
  */
 export const file_external_cloud_provider: GenFile = /*@__PURE__*/
-  fileDesc("Ch1leHRlcm5hbC9jbG91ZF9wcm92aWRlci5wcm90bxIvY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMiOwoJTm9kZUdyb3VwEgoKAmlkGAEgASgJEhAKCG1pbl9zaXplGAIgASgFEhAKCG1heF9zaXplGAMgASgFIuACChBFeHRlcm5hbEdycGNOb2RlEhMKC3Byb3ZpZGVyX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSXQoGbGFiZWxzGAMgAygLMk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZS5MYWJlbHNFbnRyeRJnCgthbm5vdGF0aW9ucxgEIAMoCzJSLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUuQW5ub3RhdGlvbnNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFubm90YXRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJnCghJbnN0YW5jZRIKCgJpZBgBIAEoCRJPCgZzdGF0dXMYAiABKAsyPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cyLXAgoOSW5zdGFuY2VTdGF0dXMSZQoOaW5zdGFuY2Vfc3RhdGUYASABKA4yTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cy5JbnN0YW5jZVN0YXRlElYKCmVycm9yX2luZm8YAiABKAsyQi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZUVycm9ySW5mbyKFAQoNSW5zdGFuY2VTdGF0ZRIeChpJTlNUQU5DRV9TVEFURV9VTlNQRUNJRklFRBAAEhoKFklOU1RBTkNFX1NUQVRFX1JVTk5JTkcQARIbChdJTlNUQU5DRV9TVEFURV9DUkVBVElORxACEhsKF0lOU1RBTkNFX1NUQVRFX0RFTEVUSU5HEAMiPgoRSW5zdGFuY2VFcnJvckluZm8SEgoKZXJyb3JfY29kZRgBIAEoCRIVCg1lcnJvcl9tZXNzYWdlGAIgASgJIhAKDlJlZnJlc2hSZXF1ZXN0IhEKD1JlZnJlc2hSZXNwb25zZSITChFOb2RlR3JvdXBzUmVxdWVzdCJlChJOb2RlR3JvdXBzUmVzcG9uc2USTwoLbm9kZV9ncm91cHMYASADKAsyOi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXAiKAoaTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlcXVlc3QSCgoCaWQYASABKAkiMgobTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlc3BvbnNlEhMKC3RhcmdldF9zaXplGAEgASgFIiMKFU5vZGVHcm91cE5vZGVzUmVxdWVzdBIKCgJpZBgBIAEoCSJmChZOb2RlR3JvdXBOb2Rlc1Jlc3BvbnNlEkwKCWluc3RhbmNlcxgBIAMoCzI5LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkluc3RhbmNlIjkKHE5vZGVHcm91cEluY3JlYXNlU2l6ZVJlcXVlc3QSDQoFZGVsdGEYASABKAUSCgoCaWQYAiABKAkiHwodTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2UiPwoiTm9kZUdyb3VwRGVjcmVhc2VUYXJnZXRTaXplUmVxdWVzdBINCgVkZWx0YRgBIAEoBRIKCgJpZBgCIAEoCSIlCiNOb2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZSJ7ChtOb2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QSUAoFbm9kZXMYASADKAsyQS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5FeHRlcm5hbEdycGNOb2RlEgoKAmlkGAIgASgJIh4KHE5vZGVHcm91cERlbGV0ZU5vZGVzUmVzcG9uc2UyxwkKDUNsb3VkUHJvdmlkZXISjAEKB1JlZnJlc2gSPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5SZWZyZXNoUmVxdWVzdBpALmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlJlZnJlc2hSZXNwb25zZRKVAQoKTm9kZUdyb3VwcxJCLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cHNSZXF1ZXN0GkMuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3Vwc1Jlc3BvbnNlErABChNOb2RlR3JvdXBUYXJnZXRTaXplEksuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlcXVlc3QaTC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBUYXJnZXRTaXplUmVzcG9uc2USoQEKDk5vZGVHcm91cE5vZGVzEkYuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwTm9kZXNSZXF1ZXN0GkcuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwTm9kZXNSZXNwb25zZRK2AQoVTm9kZUdyb3VwSW5jcmVhc2VTaXplEk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVxdWVzdBpOLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cEluY3JlYXNlU2l6ZVJlc3BvbnNlEsgBChtOb2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemUSUy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXF1ZXN0GlQuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRGVjcmVhc2VUYXJnZXRTaXplUmVzcG9uc2USswEKFE5vZGVHcm91cERlbGV0ZU5vZGVzEkwuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRGVsZXRlTm9kZXNSZXF1ZXN0Gk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRGVsZXRlTm9kZXNSZXNwb25zZWIGcHJvdG8z");
+  fileDesc("Ch1leHRlcm5hbC9jbG91ZF9wcm92aWRlci5wcm90bxIvY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMiOwoJTm9kZUdyb3VwEgoKAmlkGAEgASgJEhAKCG1pbl9zaXplGAIgASgFEhAKCG1heF9zaXplGAMgASgFIuACChBFeHRlcm5hbEdycGNOb2RlEhMKC3Byb3ZpZGVyX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSXQoGbGFiZWxzGAMgAygLMk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZS5MYWJlbHNFbnRyeRJnCgthbm5vdGF0aW9ucxgEIAMoCzJSLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUuQW5ub3RhdGlvbnNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFubm90YXRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJnCghJbnN0YW5jZRIKCgJpZBgBIAEoCRJPCgZzdGF0dXMYAiABKAsyPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cyLXAgoOSW5zdGFuY2VTdGF0dXMSZQoOaW5zdGFuY2Vfc3RhdGUYASABKA4yTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cy5JbnN0YW5jZVN0YXRlElYKCmVycm9yX2luZm8YAiABKAsyQi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZUVycm9ySW5mbyKFAQoNSW5zdGFuY2VTdGF0ZRIeChpJTlNUQU5DRV9TVEFURV9VTlNQRUNJRklFRBAAEhoKFklOU1RBTkNFX1NUQVRFX1JVTk5JTkcQARIbChdJTlNUQU5DRV9TVEFURV9DUkVBVElORxACEhsKF0lOU1RBTkNFX1NUQVRFX0RFTEVUSU5HEAMiPgoRSW5zdGFuY2VFcnJvckluZm8SEgoKZXJyb3JfY29kZRgBIAEoCRIVCg1lcnJvcl9tZXNzYWdlGAIgASgJIhAKDlJlZnJlc2hSZXF1ZXN0IhEKD1JlZnJlc2hSZXNwb25zZSITChFOb2RlR3JvdXBzUmVxdWVzdCJlChJOb2RlR3JvdXBzUmVzcG9uc2USTwoLbm9kZV9ncm91cHMYASADKAsyOi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXAiagoXTm9kZUdyb3VwRm9yTm9kZVJlcXVlc3QSTwoEbm9kZRgBIAEoCzJBLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUiagoYTm9kZUdyb3VwRm9yTm9kZVJlc3BvbnNlEk4KCm5vZGVfZ3JvdXAYASABKAsyOi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXAiKAoaTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlcXVlc3QSCgoCaWQYASABKAkiMgobTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlc3BvbnNlEhMKC3RhcmdldF9zaXplGAEgASgFIiMKFU5vZGVHcm91cE5vZGVzUmVxdWVzdBIKCgJpZBgBIAEoCSJmChZOb2RlR3JvdXBOb2Rlc1Jlc3BvbnNlEkwKCWluc3RhbmNlcxgBIAMoCzI5LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkluc3RhbmNlIjkKHE5vZGVHcm91cEluY3JlYXNlU2l6ZVJlcXVlc3QSDQoFZGVsdGEYASABKAUSCgoCaWQYAiABKAkiHwodTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2UiPwoiTm9kZUdyb3VwRGVjcmVhc2VUYXJnZXRTaXplUmVxdWVzdBINCgVkZWx0YRgBIAEoBRIKCgJpZBgCIAEoCSIlCiNOb2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZSJ7ChtOb2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QSUAoFbm9kZXMYASADKAsyQS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5FeHRlcm5hbEdycGNOb2RlEgoKAmlkGAIgASgJIh4KHE5vZGVHcm91cERlbGV0ZU5vZGVzUmVzcG9uc2Uy8QoKDUNsb3VkUHJvdmlkZXISjAEKB1JlZnJlc2gSPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5SZWZyZXNoUmVxdWVzdBpALmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlJlZnJlc2hSZXNwb25zZRKVAQoKTm9kZUdyb3VwcxJCLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cHNSZXF1ZXN0GkMuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3Vwc1Jlc3BvbnNlEqcBChBOb2RlR3JvdXBGb3JOb2RlEkguY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRm9yTm9kZVJlcXVlc3QaSS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBGb3JOb2RlUmVzcG9uc2USsAEKE05vZGVHcm91cFRhcmdldFNpemUSSy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBUYXJnZXRTaXplUmVxdWVzdBpMLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cFRhcmdldFNpemVSZXNwb25zZRKhAQoOTm9kZUdyb3VwTm9kZXMSRi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBOb2Rlc1JlcXVlc3QaRy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBOb2Rlc1Jlc3BvbnNlErYBChVOb2RlR3JvdXBJbmNyZWFzZVNpemUSTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBJbmNyZWFzZVNpemVSZXF1ZXN0Gk4uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2USyAEKG05vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZRJTLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZVJlcXVlc3QaVC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZRKzAQoUTm9kZUdyb3VwRGVsZXRlTm9kZXMSTC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QaTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1Jlc3BvbnNlYgZwcm90bzM");
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroup
@@ -237,6 +237,42 @@ export const NodeGroupsResponseSchema: GenMessage<NodeGroupsResponse> = /*@__PUR
   messageDesc(file_external_cloud_provider, 8);
 
 /**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeRequest
+ */
+export type NodeGroupForNodeRequest = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeRequest"> & {
+  /**
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.ExternalGrpcNode node = 1;
+   */
+  node?: ExternalGrpcNode | undefined;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeRequest.
+ * Use `create(NodeGroupForNodeRequestSchema)` to create a new message.
+ */
+export const NodeGroupForNodeRequestSchema: GenMessage<NodeGroupForNodeRequest> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 9);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeResponse
+ */
+export type NodeGroupForNodeResponse = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeResponse"> & {
+  /**
+   * An empty id means that the node is in no group.
+   *
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroup node_group = 1;
+   */
+  nodeGroup?: NodeGroup | undefined;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeResponse.
+ * Use `create(NodeGroupForNodeResponseSchema)` to create a new message.
+ */
+export const NodeGroupForNodeResponseSchema: GenMessage<NodeGroupForNodeResponse> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 10);
+
+/**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTargetSizeRequest
  */
 export type NodeGroupTargetSizeRequest = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTargetSizeRequest"> & {
@@ -251,7 +287,7 @@ export type NodeGroupTargetSizeRequest = Message<"clusterautoscaler.cloudprovide
  * Use `create(NodeGroupTargetSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupTargetSizeRequestSchema: GenMessage<NodeGroupTargetSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 9);
+  messageDesc(file_external_cloud_provider, 11);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTargetSizeResponse
@@ -268,7 +304,7 @@ export type NodeGroupTargetSizeResponse = Message<"clusterautoscaler.cloudprovid
  * Use `create(NodeGroupTargetSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupTargetSizeResponseSchema: GenMessage<NodeGroupTargetSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 10);
+  messageDesc(file_external_cloud_provider, 12);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupNodesRequest
@@ -285,7 +321,7 @@ export type NodeGroupNodesRequest = Message<"clusterautoscaler.cloudprovider.v1.
  * Use `create(NodeGroupNodesRequestSchema)` to create a new message.
  */
 export const NodeGroupNodesRequestSchema: GenMessage<NodeGroupNodesRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 11);
+  messageDesc(file_external_cloud_provider, 13);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupNodesResponse
@@ -302,7 +338,7 @@ export type NodeGroupNodesResponse = Message<"clusterautoscaler.cloudprovider.v1
  * Use `create(NodeGroupNodesResponseSchema)` to create a new message.
  */
 export const NodeGroupNodesResponseSchema: GenMessage<NodeGroupNodesResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 12);
+  messageDesc(file_external_cloud_provider, 14);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupIncreaseSizeRequest
@@ -324,7 +360,7 @@ export type NodeGroupIncreaseSizeRequest = Message<"clusterautoscaler.cloudprovi
  * Use `create(NodeGroupIncreaseSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupIncreaseSizeRequestSchema: GenMessage<NodeGroupIncreaseSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 13);
+  messageDesc(file_external_cloud_provider, 15);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupIncreaseSizeResponse
@@ -337,7 +373,7 @@ export type NodeGroupIncreaseSizeResponse = Message<"clusterautoscaler.cloudprov
  * Use `create(NodeGroupIncreaseSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupIncreaseSizeResponseSchema: GenMessage<NodeGroupIncreaseSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 14);
+  messageDesc(file_external_cloud_provider, 16);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDecreaseTargetSizeRequest
@@ -361,7 +397,7 @@ export type NodeGroupDecreaseTargetSizeRequest = Message<"clusterautoscaler.clou
  * Use `create(NodeGroupDecreaseTargetSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupDecreaseTargetSizeRequestSchema: GenMessage<NodeGroupDecreaseTargetSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 15);
+  messageDesc(file_external_cloud_provider, 17);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDecreaseTargetSizeResponse
@@ -374,7 +410,7 @@ export type NodeGroupDecreaseTargetSizeResponse = Message<"clusterautoscaler.clo
  * Use `create(NodeGroupDecreaseTargetSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupDecreaseTargetSizeResponseSchema: GenMessage<NodeGroupDecreaseTargetSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 16);
+  messageDesc(file_external_cloud_provider, 18);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDeleteNodesRequest
@@ -396,7 +432,7 @@ export type NodeGroupDeleteNodesRequest = Message<"clusterautoscaler.cloudprovid
  * Use `create(NodeGroupDeleteNodesRequestSchema)` to create a new message.
  */
 export const NodeGroupDeleteNodesRequestSchema: GenMessage<NodeGroupDeleteNodesRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 17);
+  messageDesc(file_external_cloud_provider, 19);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDeleteNodesResponse
@@ -409,7 +445,7 @@ export type NodeGroupDeleteNodesResponse = Message<"clusterautoscaler.cloudprovi
  * Use `create(NodeGroupDeleteNodesResponseSchema)` to create a new message.
  */
 export const NodeGroupDeleteNodesResponseSchema: GenMessage<NodeGroupDeleteNodesResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 18);
+  messageDesc(file_external_cloud_provider, 20);
 
 /**
  * Adds machines to groups and takes them away.
@@ -432,6 +468,14 @@ export const CloudProvider: GenService<{
     methodKind: "unary";
     input: typeof NodeGroupsRequestSchema;
     output: typeof NodeGroupsResponseSchema;
+  },
+  /**
+   * @generated from rpc clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider.NodeGroupForNode
+   */
+  nodeGroupForNode: {
+    methodKind: "unary";
+    input: typeof NodeGroupForNodeRequestSchema;
+    output: typeof NodeGroupForNodeResponseSchema;
   },
   /**
    * @generated from rpc clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider.NodeGroupTargetSize

@@ -1,0 +1,48 @@
+import type { Instance, RawNode } from '@tideline/kinds/node-scaler';
+import type { CallOptions } from '@tideline/kube';
+
+/** A pool as its provider sees it. */
+export interface PoolReading {
+  /** The size that it is set to, which includes machines still to come. */
+  size: number;
+  min?: number | undefined;
+  max?: number | undefined;
+  /** Without those that are being deleted. */
+  instances: Instance[];
+}
+
+export interface Removal {
+  /** The size that was read. */
+  from: number;
+  machines: { instance: Instance; node: RawNode | undefined }[];
+  /** Requests to withdraw that have no machine yet. */
+  unfilled: number;
+  /** The cluster's Nodes that match none of the pool's machines. */
+  strangers: RawNode[];
+}
+
+/** Adds and removes one pool's machines. It connects on first use. `call` carries the trace and the fence. */
+export interface NodeProvider {
+  /** Whether a deleted machine may be listed as running for a while, so that its Node has to be marked. */
+  readonly listsDeleted: boolean;
+  read(call?: CallOptions): Promise<PoolReading>;
+  grow(from: number, to: number, call: CallOptions): Promise<void>;
+  /** Deletes the machines, which are drained, and lowers the size to match. */
+  remove(removal: Removal, call: CallOptions): Promise<void>;
+  /** Undoes whatever an interrupted `remove` left on the machines. */
+  spare(instances: Instance[], call: CallOptions): Promise<void>;
+  close(): void;
+}
+
+/** `ProviderSilent` means that the call may still take effect, and `Stale` that the pool changed under it. */
+export type ProviderErrorCode = 'ProviderRefused' | 'ProviderSilent' | 'Stale';
+
+export class ProviderError extends Error {
+  readonly code: ProviderErrorCode;
+
+  constructor(code: ProviderErrorCode, message: string) {
+    super(message);
+    this.name = 'ProviderError';
+    this.code = code;
+  }
+}

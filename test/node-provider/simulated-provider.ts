@@ -1,0 +1,127 @@
+import {
+  CloudProvider,
+  InstanceStatus_InstanceState as InstanceState,
+} from '@tideline/contracts/external/external/cloud_provider';
+import { implement, RpcError, startServer, type Handlers, type TlsFiles } from '@tideline/rpc';
+import { silentTelemetry } from '@tideline/telemetry';
+import type { Kubelet, NodeOptions } from '../stack/index.ts';
+
+export interface GroupOptions {
+  /** How long a machine takes to join. Default 0. */
+  bootMs?: number;
+  maxSize?: number;
+  node?: NodeOptions;
+}
+
+/** A node group. Tests may change its options and faults at any time. */
+export interface SimulatedGroup extends GroupOptions {
+  /** Each machine's name, and whether it has joined. */
+  readonly machines: Map<string, boolean>;
+  /** Every request to change the group, refused ones included. */
+  readonly calls: { method: 'increase' | 'delete'; count: number; atMs: number }[];
+  /** Refuse to grow, with this message. */
+  refusal?: string | undefined;
+  /** Make machines that never join. */
+  stillborn?: boolean;
+  /** A request to grow takes effect, and is answered, only once this has resolved. */
+  delay?: Promise<unknown> | undefined;
+}
+
+export interface SimulatedProvider {
+  address: string;
+  addGroup(id: string, options?: GroupOptions): SimulatedGroup;
+  stop(): Promise<void>;
+}
+
+type Machines = Pick<Kubelet, 'addNode' | 'removeNode'>;
+
+const providerIdOf = (name: string): string => `simulated://${name}`;
+
+/** A server of Cluster Autoscaler's external provider protocol, whose machines are a stand-in kubelet's nodes. */
+export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles): Promise<SimulatedProvider> {
+  const groups = new Map<string, SimulatedGroup>();
+  const booting = new Map<string, NodeJS.Timeout>();
+  const joins = new Map<string, Promise<void>>();
+  let serial = 0;
+
+  function find(id: string): SimulatedGroup {
+    const group = groups.get(id);
+    if (!group) throw new RpcError('NotFound', `no node group ${id}`);
+    return group;
+  }
+
+  function boot(group: SimulatedGroup, name: string): void {
+    group.machines.set(name, false);
+    const join = async (): Promise<void> => {
+      await kubelet.addNode(name, { ...group.node, providerId: providerIdOf(name) });
+      if (group.machines.has(name)) group.machines.set(name, true);
+    };
+    // A machine that cannot register stays as one that is being created, as a real one would.
+    if (!group.stillborn)
+      booting.set(
+        name,
+        setTimeout(
+          () =>
+            joins.set(
+              name,
+              join().catch(() => undefined),
+            ),
+          group.bootMs,
+        ),
+      );
+  }
+
+  const handlers: Handlers<typeof CloudProvider> = {
+    refresh: () => ({}),
+    nodeGroups: () => ({ nodeGroups: [...groups].map(([id, { maxSize = 100 }]) => ({ id, maxSize })) }),
+    nodeGroupForNode: ({ node }) => ({
+      nodeGroup: { id: [...groups].find(([, { machines }]) => machines.has(node?.name ?? ''))?.[0] ?? '' },
+    }),
+    nodeGroupTargetSize: ({ id }) => ({ targetSize: find(id).machines.size }),
+    nodeGroupNodes: ({ id }) => ({
+      instances: [...find(id).machines].map(([name, joined]) => ({
+        id: providerIdOf(name),
+        status: { instanceState: joined ? InstanceState.RUNNING : InstanceState.CREATING },
+      })),
+    }),
+    async nodeGroupIncreaseSize({ id, delta }) {
+      const group = find(id);
+      group.calls.push({ method: 'increase', count: delta, atMs: Date.now() });
+      await group.delay;
+      if (group.refusal) throw new RpcError('ResourceExhausted', group.refusal);
+      if (delta <= 0) throw new RpcError('InvalidArgument', 'delta must be positive');
+      for (let made = 0; made < delta; made++) boot(group, `${id}-${++serial}`);
+      return {};
+    },
+    nodeGroupDecreaseTargetSize() {
+      throw new RpcError('FailedPrecondition', 'every request has its machine');
+    },
+    async nodeGroupDeleteNodes({ id, nodes }) {
+      const { machines, calls } = find(id);
+      calls.push({ method: 'delete', count: nodes.length, atMs: Date.now() });
+      const names = [...machines.keys()].filter((name) => nodes.some((node) => node.providerId === providerIdOf(name)));
+      if (names.length < nodes.length) throw new RpcError('InvalidArgument', `a node is not in group ${id}`);
+      for (const name of names) {
+        clearTimeout(booting.get(name));
+        machines.delete(name);
+      }
+      await Promise.all(names.map(async (name) => joins.get(name)?.then(() => kubelet.removeNode(name))));
+      return {};
+    },
+  };
+
+  const services = [implement(CloudProvider, handlers)];
+  const server = await startServer({ host: '127.0.0.1', port: 0, tls, telemetry: silentTelemetry(), services });
+  return {
+    address: server.address,
+    addGroup(id, options) {
+      const group = { ...options, machines: new Map<string, boolean>(), calls: [] };
+      groups.set(id, group);
+      return group;
+    },
+    async stop() {
+      booting.forEach(clearTimeout);
+      await server.shutdown();
+    },
+  };
+}
