@@ -15,6 +15,7 @@ interface Plan {
 const SCHEME = 'tideline';
 const PLAN_OPTION = 'tideline.resolver_plan';
 const REFRESH_INTERVAL_MS = 3000;
+const RETRY_DELAY_MS = 500;
 
 async function systemLookup(host: string): Promise<string[]> {
   return isIP(host) ? [host] : (await lookup(host, { all: true })).map(({ address }) => address);
@@ -26,6 +27,7 @@ class PollingResolver implements experimental.Resolver {
   readonly #plan: Plan;
   readonly #known = new Map<HostPort, string[]>();
   #timer: NodeJS.Timeout | undefined;
+  #retry: NodeJS.Timeout | undefined;
   #reported = '';
   #resolving = false;
 
@@ -39,15 +41,25 @@ class PollingResolver implements experimental.Resolver {
   }
 
   updateResolution(): void {
-    this.#timer ??= setInterval(() => void this.#resolve(), REFRESH_INTERVAL_MS).unref();
     // A caller that asks is owed an answer, even an unchanged one.
     this.#reported = '';
+    if (this.#timer) {
+      // While a server is down, the balancer asks again after every answer. Without a pause that would never yield.
+      this.#retry ??= setTimeout(() => {
+        this.#retry = undefined;
+        void this.#resolve();
+      }, RETRY_DELAY_MS).unref();
+      return;
+    }
+    this.#timer = setInterval(() => void this.#resolve(), REFRESH_INTERVAL_MS).unref();
     void this.#resolve();
   }
 
   destroy(): void {
     clearInterval(this.#timer);
+    clearTimeout(this.#retry);
     this.#timer = undefined;
+    this.#retry = undefined;
   }
 
   async #resolve(): Promise<void> {
