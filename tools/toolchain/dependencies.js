@@ -22,7 +22,7 @@ export function dependenciesAreCurrent(root) {
   if (!existsSync(join(root, record))) return false;
   const installed = packagesIn(join(root, record));
   return Object.entries(packagesIn(join(root, 'package-lock.json'))).every(([path, wanted = {}]) => {
-    const found = installed[path];
+    const found = existsSync(join(root, path)) && installed[path];
     return !path.includes('node_modules/') || (found ? found.version === wanted.version : wanted.optional);
   });
 }
