@@ -1,0 +1,1 @@
+export { conditionsOf, eventsOf, podTemplate, untilStatus, worker } from './worker.ts';
