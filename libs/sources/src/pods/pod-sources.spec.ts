@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { createConnectionPool } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import { watchEndpoints } from '../http/endpoints.ts';
-import { describeConformance, startTestHub } from '../testing/index.ts';
+import { describeConformance, secret, startTestHub } from '../testing/index.ts';
 import { serve } from '../testing/serve.ts';
 
 let cluster: Cluster;
@@ -155,6 +155,16 @@ describe('http over pods', () => {
       { pod: 'c', url: 'http://[2001:db8::3]:8080/' },
     ]);
   });
+});
+
+it("counts the busy GitHub runners that are named after the target's pods", async () => {
+  const ns = await cluster.newNamespace();
+  for (const name of ['busy', 'idle']) await addPod(ns, name);
+  const runners = ['busy', 'idle', 'elsewhere'].map((name) => ({ name, busy: name !== 'idle' }));
+  const { url } = await serve(() => ({ json: { runners } }));
+  const hub = startTestHub({ kube: await connect(), secrets: { token: 'ghp_personal' } });
+  const github = { url, owner: 'acme', measure: 'busyRunners' as const, tokenSecretRef: secret('token') };
+  expect(await hub.measure({ github }, requestIn(ns))).toMatchObject({ value: 1, busyPods: ['busy'] });
 });
 
 it('says that metrics-server is missing', async () => {

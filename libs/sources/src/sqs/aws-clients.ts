@@ -32,7 +32,7 @@ function requestHandlerOver(http: HttpClient): object {
         url: `${protocol}//${hostname}${port ? `:${String(port)}` : ''}${path}`,
         method: 'POST',
         headers: request.headers,
-        body: typeof body === 'string' ? body : Buffer.from(body).toString(),
+        body: typeof body === 'string' ? body : new TextDecoder().decode(body),
         maxBytes: MAX_REPLY_BYTES,
         signal: options.abortSignal ?? AbortSignal.timeout(DEFAULT_TIMEOUT_MS),
       });

@@ -3,7 +3,6 @@ import { ignored, invalid, limited, type Answer } from './answer.ts';
 import { parseJobEvent, whyIgnored } from './job-event.ts';
 import { createBodyReader, createRateLimiter } from './limits.ts';
 import type { WebhookOptions } from './options.ts';
-import { withRecentSecrets } from './recent-secrets.ts';
 import { recordJob, type Pool } from './record-job.ts';
 import { digestOf, isSignedBy } from './signature.ts';
 
@@ -17,7 +16,6 @@ const NOT_OURS = unauthorized('the signature is wrong, or there is no such Autos
 /** Checks a delivery and acts on it. It throws when the cluster cannot be read or written. */
 export function createDeliveryHandler(options: WebhookOptions): (request: IncomingMessage) => Promise<Answer> {
   const readBody = createBodyReader();
-  const readSecret = withRecentSecrets(options);
   const mayWrite = createRateLimiter(options.clock);
 
   async function signedPool(path: RegExpExecArray, body: Buffer, digest: Buffer): Promise<Pool | undefined> {
@@ -25,7 +23,7 @@ export function createDeliveryHandler(options: WebhookOptions): (request: Incomi
     const settings = (await options.findAutoscaler(namespace, autoscaler))?.spec.githubWebhook;
     if (!settings) return undefined;
     const { name, key } = settings.secretRef;
-    const secret = await readSecret(namespace, settings.secretRef);
+    const secret = await options.readSecret(namespace, settings.secretRef);
     if (!secret) throw new Error(`the key ${key} of the Secret ${namespace}/${name} is missing or empty`);
     return isSignedBy(secret, body, digest) ? { namespace, autoscaler, settings } : undefined;
   }

@@ -18,7 +18,7 @@ export interface WebhookOptions {
   port: number;
   /** From a cache, because anyone can cause a call. It throws while it cannot tell. */
   findAutoscaler(namespace: string, name: string): Promise<Autoscaler | undefined> | Autoscaler | undefined;
-  /** Undefined when the Secret or its key is missing. */
+  /** From a cache too. Undefined when the Secret or its key is missing. */
   readSecret(namespace: string, ref: SecretRef): Promise<string | undefined>;
   /** Idempotent, and resolves once the Reservation is stored. It does not revive a remembered release. */
   reserve(reservation: ReservationName & { replicas: number; expiresAtMs: number }): Promise<unknown>;

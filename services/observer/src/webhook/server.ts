@@ -57,7 +57,21 @@ export async function startWebhookServer(options: WebhookOptions): Promise<Webho
     request.resume();
   }
 
-  const server = createServer(SERVER_OPTIONS, (request, response) => void serve(request, response));
+  const unanswered = new Set<ServerResponse>();
+  const server = createServer(SERVER_OPTIONS, (request, response) => {
+    unanswered.add(response);
+    response.on('close', () => {
+      unanswered.delete(response);
+      hangUpWhenDone();
+    });
+    void serve(request, response);
+  });
+
+  // Node would also wait for senders who had their refusal and never finish their body.
+  function hangUpWhenDone(): void {
+    if (!server.listening && unanswered.size === 0) server.closeAllConnections();
+  }
+
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(options.port, options.host), 'listening');
 
@@ -67,7 +81,9 @@ export async function startWebhookServer(options: WebhookOptions): Promise<Webho
       const cancel = options.clock.after(DELIVERY_TIMEOUT_MS, () => {
         server.closeAllConnections();
       });
-      await new Promise((resolve) => server.close(resolve));
+      const closed = new Promise((resolve) => server.close(resolve));
+      hangUpWhenDone();
+      await closed;
       cancel();
     },
   };
