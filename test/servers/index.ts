@@ -7,3 +7,4 @@ export { startRabbitmq, type RabbitmqServer } from './rabbitmq.ts';
 export { startMetricsApi, type ContainerUsage, type MetricsApi } from './metrics-api.ts';
 export { startPrometheus, type PrometheusServer } from './prometheus.ts';
 export { startWebServer, type WebReply, type WebRequest, type WebServer } from './web-server.ts';
+export { startKafkaFront, type KafkaFront } from './kafka-front.ts';

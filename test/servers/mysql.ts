@@ -28,7 +28,6 @@ export async function startMysql({ certificates }: { certificates?: Certificates
     '--innodb-buffer-pool-size=16M',
     '--innodb-redo-log-capacity=8M',
     '--innodb-use-native-aio=OFF',
-    '--performance-schema=OFF',
   ];
   const files = certificates?.files;
   const tls = files ? [`--ssl-ca=${files.ca}`, `--ssl-cert=${files.serverCert}`, `--ssl-key=${files.serverKey}`] : [];

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePort, startServer, tempDir, toolPath, type Server } from '../stack/index.ts';
 import type { Certificates } from './certificates.ts';
@@ -51,8 +51,9 @@ export async function startPostgresql({ certificates }: { certificates?: Certifi
       ? ['ssl=on', `ssl_ca_file=${files.ca}`, `ssl_cert_file=${files.serverCert}`, `ssl_key_file=${files.serverKey}`]
       : []),
   ];
-  const args = ['-D', data, ...settings.map((setting) => `--${setting}`)];
-  const server = await startServer(...unprivileged(await toolPath('postgres'), args), {
+  const lines = settings.map((setting) => `${setting.replace('=', " = '")}'\n`);
+  appendFileSync(join(data, 'postgresql.conf'), lines.join(''));
+  const server = await startServer(...unprivileged(await toolPath('postgres'), ['-D', data]), {
     ready: (postgres) => postgres.log().includes('ready to accept connections'),
   });
   return Object.assign(server, { port, username, password });

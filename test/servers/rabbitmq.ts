@@ -43,6 +43,10 @@ export async function startRabbitmq({ certificates }: { certificates?: Certifica
     `default_user = ${username}`,
     `default_pass = ${password}`,
     'collect_statistics_interval = 200',
+    // The shortest of these decides how often the management API's figures change.
+    ...['global.minute', 'basic.minute', 'detailed.10'].map(
+      (kept) => `management.sample_retention_policies.${kept} = 1`,
+    ),
     'disk_free_limit.absolute = 1MB',
     ...(certificates ? tlsConfig(tlsPort, certificates) : []),
   ];

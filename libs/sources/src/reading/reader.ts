@@ -5,7 +5,7 @@ import type { ReadResult, SourceRequest } from '../hub.ts';
 import { scrub, scrubbedLogger } from '../secrets/scrub.ts';
 import { createCachedSecret } from '../secrets/secret-cache.ts';
 import { createSecretResolver, type ResolvedSettings, type SecretResolver } from '../secrets/secret-resolver.ts';
-import { SourceError, toSourceError } from '../source-error.ts';
+import { SourceError, toSourceError, type FailureReason } from '../source-error.ts';
 import type { Measurement, Source } from '../source.ts';
 
 export type Outcome = Pick<ReadResult, 'measurement' | 'error'>;
@@ -31,6 +31,7 @@ interface Opened {
 
 const MAX_MESSAGE_LENGTH = 500;
 const MAX_CONCEALED = 8;
+const MAY_BE_A_STALE_SECRET = new Set<FailureReason>(['AuthenticationFailed', 'SecretMissing', 'InvalidSettings']);
 
 function secretResolverFor(request: SourceRequest, services: ReaderServices): SecretResolver {
   const { namespace } = request.requester;
@@ -113,7 +114,7 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
 
   function failure(error: unknown): Outcome {
     const { reason, message } = toSourceError(error);
-    if (reason === 'AuthenticationFailed') secrets?.doubt();
+    if (MAY_BE_A_STALE_SECRET.has(reason)) secrets?.doubt();
     return { error: { reason, message: clean(message).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) } };
   }
 

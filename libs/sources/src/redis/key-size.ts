@@ -1,6 +1,13 @@
 import { SourceError } from '../source-error.ts';
 import { replyOf, type Send } from './connection.ts';
 
+/** Counts a key's items. It remembers the key's type, so that a read is one command and needs no script. */
+export interface KeySizer {
+  size: (send: Send) => Promise<number>;
+  /** Whether the last count took a single round trip. */
+  wasDirect: boolean;
+}
+
 const SIZE_COMMANDS = new Map([
   ['list', 'llen'],
   ['set', 'scard'],
@@ -9,11 +16,11 @@ const SIZE_COMMANDS = new Map([
   ['stream', 'xlen'],
 ]);
 
-/** Counts a key's items. It remembers the key's type, so that a read is one command and needs no script. */
-export function createKeySizer(key: string): (send: Send) => Promise<number> {
+export function createKeySizer(key: string): KeySizer {
   let command: string | undefined;
 
-  return async (send) => {
+  async function size(send: Send): Promise<number> {
+    sizer.wasDirect = true;
     try {
       if (command) return Number(await send(command, key));
     } catch (error) {
@@ -21,8 +28,17 @@ export function createKeySizer(key: string): (send: Send) => Promise<number> {
     }
     const type = String(await send('type', key));
     command = SIZE_COMMANDS.get(type);
-    if (command) return Number(await send(command, key));
     if (type === 'none') return 0;
-    throw new SourceError('InvalidReply', `key "${key}" holds a ${type}, not a list, set, sorted set, hash or stream`);
-  };
+    if (!command) {
+      throw new SourceError(
+        'InvalidReply',
+        `key "${key}" holds a ${type}, not a list, set, sorted set, hash or stream`,
+      );
+    }
+    sizer.wasDirect = false;
+    return Number(await send(command, key));
+  }
+
+  const sizer = { size, wasDirect: false };
+  return sizer;
 }

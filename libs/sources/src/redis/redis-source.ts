@@ -4,8 +4,8 @@ import { parseServerList, type ServerUrl } from '../network/endpoint.ts';
 import { SourceError } from '../source-error.ts';
 import type { Measurement } from '../source.ts';
 import type { RedisLogin } from './connection.ts';
-import { createKeySizer } from './key-size.ts';
-import { createRoute, type Deployment } from './route.ts';
+import { createKeySizer, type KeySizer } from './key-size.ts';
+import { createRoute, type Deployment, type Route } from './route.ts';
 import { leaseMasterFinder } from './sentinel.ts';
 import { measureGroup } from './stream-group.ts';
 
@@ -31,6 +31,27 @@ function serversOf({ address = '', sentinel, cluster }: Settings): [ServerUrl, .
   return servers;
 }
 
+interface Counter {
+  route: Route;
+  sizer: KeySizer;
+}
+
+function count({ route, sizer }: Counter, signal: AbortSignal): Promise<number> {
+  return route.use(signal, sizer.size);
+}
+
+// In this order, an item that moves between the two reads is counted twice and never missed.
+async function countInTurn(waiting: Counter, taken: Counter, signal: AbortSignal): Promise<[number, number]> {
+  return [await count(waiting, signal), await count(taken, signal)];
+}
+
+// Commands that arrive in one write run back to back. Learning a key's type takes longer, so that try is repeated.
+async function countTogether(waiting: Counter, taken: Counter, signal: AbortSignal): Promise<[number, number]> {
+  const both = (): Promise<[number, number]> => Promise.all([count(waiting, signal), count(taken, signal)]);
+  const counts = await both();
+  return waiting.sizer.wasDirect && taken.sizer.wasDirect ? counts : both();
+}
+
 export const createRedisSource: SourceFactory<'redis'> = (settings, context) => {
   const { key, inProgressKey, group, measure, sentinel } = settings;
   const servers = serversOf(settings);
@@ -45,9 +66,9 @@ export const createRedisSource: SourceFactory<'redis'> = (settings, context) => 
     });
   const deployment = { seeds, login, cluster: settings.cluster === true, sentinels: finder?.value };
   let onChange: (() => void) | undefined;
-  const counter = (name: string) => ({
+  const counter = (name: string): Counter => ({
     route: createRoute(context, deployment, name, () => onChange?.()),
-    size: createKeySizer(name),
+    sizer: createKeySizer(name),
   });
   const waiting = counter(key);
   const taken = inProgressKey === undefined ? undefined : counter(inProgressKey);
@@ -55,11 +76,9 @@ export const createRedisSource: SourceFactory<'redis'> = (settings, context) => 
   return {
     async read(signal): Promise<Measurement> {
       if (group !== undefined) return waiting.route.use(signal, (send) => measureGroup(send, { key, group, measure }));
-      if (!taken) return { value: await waiting.route.use(signal, waiting.size) };
-      // In this order, an item that moves between the two reads is counted twice and never missed.
-      const count = await waiting.route.use(signal, waiting.size);
-      const inProgress = await taken.route.use(signal, taken.size);
-      return { value: count + inProgress, inProgress };
+      if (!taken) return { value: await count(waiting, signal) };
+      const [queued, inProgress] = await (deployment.cluster ? countInTurn : countTogether)(waiting, taken, signal);
+      return { value: queued + inProgress, inProgress };
     },
     watch(hint) {
       onChange = hint;

@@ -20,6 +20,7 @@ type Services = Pick<SourceContext, 'pool' | 'clock' | 'guard'>;
 
 // A demoted master still answers reads, so a failure cannot be relied on to reveal a failover.
 const ASK_AGAIN_AFTER_MS = 1000;
+const GIVE_UP_AFTER_MS = 5000;
 
 function createMasterFinder(services: Services, { sentinels, master, login }: SentinelGroup): MasterFinder {
   const leases = sentinels.map((endpoint) => leaseRedisServer(services, endpoint, login, 'sentinel'));
@@ -43,7 +44,7 @@ function createMasterFinder(services: Services, { sentinels, master, login }: Se
       const nowMs = services.clock.monotonic();
       if (!answer || nowMs - answer.atMs >= ASK_AGAIN_AFTER_MS) {
         // The question is shared, so it does not end with the read that happened to ask it.
-        answer = { endpoint: ask(AbortSignal.timeout(ASK_AGAIN_AFTER_MS)), atMs: nowMs };
+        answer = { endpoint: ask(AbortSignal.timeout(GIVE_UP_AFTER_MS)), atMs: nowMs };
       }
       return answer.endpoint;
     },

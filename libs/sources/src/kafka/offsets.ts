@@ -1,0 +1,126 @@
+import { findCoordinatorV1, listOffsetsV2, metadataV5, offsetFetchV3, type Connection } from '@platformatic/kafka';
+import type { SourceSettings } from '@tideline/kinds/sources';
+import type { Endpoint } from '../network/endpoint.ts';
+import { SourceError } from '../source-error.ts';
+import type { KafkaCluster } from './cluster.ts';
+import type { PartitionOffsets } from './lag.ts';
+import { byTopic, partitionFilter, partitionId, type TopicPartition } from './partition.ts';
+
+// The request versions here are ones that every broker from Kafka 1.0 to 4 accepts.
+
+interface LedPartition extends TopicPartition {
+  leader: Endpoint;
+}
+
+export type GroupOffsets = LedPartition & PartitionOffsets;
+
+type Settings = Pick<SourceSettings<'kafka'>, 'group' | 'topic' | 'partitions'>;
+
+const LATEST = -1n;
+const EARLIEST = -2n;
+const GROUP_KEY = 0;
+
+async function partitionsOf(connection: Connection, topics: string[]): Promise<LedPartition[]> {
+  const metadata = await metadataV5.api.async(connection, topics, false);
+  const brokers = new Map(metadata.brokers.map(({ nodeId, host, port }) => [nodeId, { host, port }]));
+  return metadata.topics.flatMap(({ name: topic, partitions }) =>
+    partitions.map(({ partitionIndex: partition, leaderId }) => {
+      const leader = brokers.get(leaderId);
+      if (!leader) throw new Error(`partition ${partitionId({ topic, partition })} has no leader`);
+      return { topic, partition, leader };
+    }),
+  );
+}
+
+async function commitsOf(
+  cluster: KafkaCluster,
+  signal: AbortSignal,
+  groupId: string,
+  wanted?: LedPartition[],
+): Promise<(TopicPartition & { offset: number })[]> {
+  const found = await cluster.askAny(signal, (connection) =>
+    findCoordinatorV1.api.async(connection, GROUP_KEY, [groupId]),
+  );
+  const [coordinator] = found.coordinators;
+  if (!coordinator) throw new Error(`group ${groupId} has no coordinator`);
+  const topics =
+    wanted &&
+    byTopic(wanted).map(([name, list]) => ({ name, partitionIndexes: list.map(({ partition }) => partition) }));
+  const reply = await cluster
+    .broker(coordinator)
+    .ask(signal, (connection) => offsetFetchV3.api.async(connection, [{ groupId, topics }], false));
+  return reply.topics.flatMap(({ name: topic, partitions }) =>
+    partitions
+      .filter(({ committedOffset }) => committedOffset >= 0)
+      .map(({ partitionIndex: partition, committedOffset }) => ({ topic, partition, offset: Number(committedOffset) })),
+  );
+}
+
+async function listOffsets(
+  connection: Connection,
+  led: LedPartition[],
+  timestamp: bigint,
+): Promise<(id: string) => number> {
+  const topics = byTopic(led).map(([name, list]) => ({
+    name,
+    partitions: list.map(({ partition }) => ({ partitionIndex: partition, currentLeaderEpoch: -1, timestamp })),
+  }));
+  const reply = await listOffsetsV2.api.async(connection, -1, 0, topics);
+  const offsets = new Map(
+    reply.topics.flatMap(({ name: topic, partitions }) =>
+      partitions.map(
+        ({ partitionIndex: partition, offset }) => [partitionId({ topic, partition }), Number(offset)] as const,
+      ),
+    ),
+  );
+  return (id) => {
+    const offset = offsets.get(id) ?? -1;
+    if (offset < 0) throw new SourceError('InvalidReply', `the broker gave no offset for partition ${id}`);
+    return offset;
+  };
+}
+
+async function chosenPartitions(
+  cluster: KafkaCluster,
+  signal: AbortSignal,
+  topic: string,
+  list: string | undefined,
+): Promise<LedPartition[]> {
+  const isChosen = partitionFilter(list);
+  const all = await cluster.askAny(signal, (connection) => partitionsOf(connection, [topic]));
+  const chosen = all.filter(({ partition }) => isChosen(partition));
+  if (chosen.length === 0) throw new SourceError('NotFound', `topic ${topic} has none of the partitions asked for`);
+  return chosen;
+}
+
+/** Every partition or none: a sum over some of them would look like less work. */
+export async function readOffsets(
+  cluster: KafkaCluster,
+  signal: AbortSignal,
+  settings: Settings,
+): Promise<GroupOffsets[]> {
+  const named =
+    settings.topic === undefined
+      ? undefined
+      : await chosenPartitions(cluster, signal, settings.topic, settings.partitions);
+  // Commits are read before the ends, so that a consumer's progress in between cannot hide lag.
+  const commits = await commitsOf(cluster, signal, settings.group, named);
+  const topics = byTopic(commits).map(([topic]) => topic);
+  if (!named && topics.length === 0) return [];
+  const partitions = named ?? (await cluster.askAny(signal, (connection) => partitionsOf(connection, topics)));
+  const committed = new Map(commits.map((commit) => [partitionId(commit), commit.offset]));
+
+  const perBroker = [...Map.groupBy(partitions, ({ leader }) => leader)].map(([leader, led]) =>
+    cluster.broker(leader).ask(signal, async (connection) => {
+      const [startOf, endOf] = await Promise.all([
+        listOffsets(connection, led, EARLIEST),
+        listOffsets(connection, led, LATEST),
+      ]);
+      return led.map((partition) => {
+        const id = partitionId(partition);
+        return { ...partition, id, start: startOf(id), end: endOf(id), committed: committed.get(id) };
+      });
+    }),
+  );
+  return (await Promise.all(perBroker)).flat();
+}

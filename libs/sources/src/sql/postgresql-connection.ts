@@ -1,0 +1,55 @@
+import { Socket } from 'node:net';
+import pg from 'pg';
+import type { AddressGuard } from '../address-guard.ts';
+import type { Link } from '../network/link.ts';
+import { createRotation } from '../network/rotation.ts';
+import { messageOf, SourceError } from '../source-error.ts';
+import { tlsOptions } from '../tls-options.ts';
+import type { PostgresqlTarget } from './postgresql-url.ts';
+
+async function connectTo(link: Link, address: string, target: PostgresqlTarget): Promise<pg.Client> {
+  const { host, port, user, database, tls } = target;
+  const socket = new Socket({ signal: link.ended });
+  const client = new pg.Client({
+    stream: () => socket,
+    host: address,
+    port,
+    user,
+    database,
+    // As a function, even an empty password keeps the client from using the observer's PGPASSWORD or .pgpass.
+    password() {
+      if (target.password) return target.password;
+      throw new SourceError('AuthenticationFailed', 'the server asks for a password; set passwordSecretRef');
+    },
+    options: target.options,
+    ssl: tls ? tlsOptions(tls, host) : false,
+    application_name: 'tideline',
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 30_000,
+  });
+  try {
+    await client.on('error', () => undefined).connect();
+  } catch (error) {
+    socket.destroy();
+    if (!tls || !target.tlsOptional || !messageOf(error).includes('does not support SSL')) throw error;
+    return connectTo(link, address, { ...target, tls: undefined });
+  }
+  link.adopt(socket);
+  return client.on('error', (error) => {
+    link.end(error);
+  });
+}
+
+export async function connectPostgresql(link: Link, guard: AddressGuard, target: PostgresqlTarget): Promise<pg.Client> {
+  const addresses = createRotation(await guard.resolve(target.host));
+  return addresses(link.ended, (address) => connectTo(link, address, target));
+}
+
+/** By the class of the SQLSTATE. Connection and resource errors (08, 53, 57P) stay "unreachable". */
+export function classifyPostgresql(error: unknown): unknown {
+  if (!(error instanceof pg.DatabaseError)) return error;
+  const { code = '', message } = error;
+  if (/^(08|53|57P)/.test(code)) return error;
+  if (code.startsWith('28')) return new SourceError('AuthenticationFailed', message);
+  return new SourceError(code === '57014' ? 'SourceTimeout' : 'QueryFailed', message);
+}
