@@ -28,7 +28,8 @@ export interface Sink {
 }
 
 const RETRY = { firstMs: 100, maxMs: 3000 };
-const LIST_TIMEOUT_MS = 20_000;
+// A page gets longer after each time-out: the connection may have been dead, or the server may be slow.
+const PAGE_TIMEOUT = { firstMs: 10_000, maxMs: 60_000 };
 // A safety net against an event that was lost with no sign.
 const RELIST_AFTER_MS = 60 * 60_000;
 const SHORTEST_HEALTHY_WATCH_MS = 500;
@@ -47,15 +48,23 @@ export async function listAndWatch(
   let resourceVersion = '';
   let failures = 0;
   let retryAfterMs = 0;
+  let pageTimeoutMs = PAGE_TIMEOUT.firstMs;
 
   async function list(): Promise<void> {
     const snapshot = sink.beginList();
-    const options = { signal, timeoutMs: LIST_TIMEOUT_MS };
-    for await (const page of listPages<KubeObject>(request, target.resource, target, options)) {
-      for (const object of page.items) snapshot.add(object);
-      resourceVersion = page.resourceVersion;
+    const options = { signal, timeoutMs: pageTimeoutMs };
+    try {
+      for await (const page of listPages<KubeObject>(request, target.resource, target, options)) {
+        for (const object of page.items) snapshot.add(object);
+        resourceVersion = page.resourceVersion;
+      }
+    } catch (error) {
+      if (hasStatus(error, 0) && error.reason === 'Timeout')
+        pageTimeoutMs = Math.min(pageTimeoutMs * 2, PAGE_TIMEOUT.maxMs);
+      throw error;
     }
     signal.throwIfAborted();
+    pageTimeoutMs = PAGE_TIMEOUT.firstMs;
     snapshot.commit();
   }
 

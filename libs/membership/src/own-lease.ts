@@ -40,10 +40,10 @@ export function createOwnLease(kube: KubeClient, clock: Clock, namespace: string
   }
 
   /** A new process takes over from its predecessor at once. One that was displaced waits, or the two would fight. */
-  function mustYieldTo({ epoch, resourceVersion }: Member): boolean {
+  function mustYieldTo({ epoch, resourceVersion, leaseSeconds }: Member): boolean {
     if (!everHeld || epoch === latestEpoch) return false;
     if (resourceVersion !== rival.resourceVersion) rival = { resourceVersion, seenAtMs: clock.monotonic() };
-    return clock.monotonic() - rival.seenAtMs < leaseMs;
+    return clock.monotonic() - rival.seenAtMs < leaseSeconds * 1000;
   }
 
   async function acquire(): Promise<void> {
