@@ -21,8 +21,8 @@ export interface PolicyRecords<Policy extends PolicyObject> {
   find(ref: Plain<PolicyRef>): Promise<Policy | undefined>;
   /** The object as it is stored now. */
   read(policy: Policy, call: CallOptions): Promise<Policy | undefined>;
-  /** Replaces the status, leaving the claim alone. */
-  writeStatus(policy: Policy, status: object, call: CallOptions): Promise<void>;
+  /** Replaces the status, leaving the claim alone. Returns the new resourceVersion. */
+  writeStatus(policy: Policy, status: object, call: CallOptions): Promise<string>;
   /**
    * Records the step that follows `after` (0 before the first), by compare-and-swap.
    * Throws the Refusal `Stale` if any other step has been claimed since.

@@ -43,7 +43,7 @@ export function createRecords<Policy extends PolicyObject>(
     async writeStatus({ metadata }, status, call) {
       const { name, namespace, uid } = metadata;
       const body = { apiVersion: resource.apiVersion, kind: resource.kind, metadata: { name, namespace, uid }, status };
-      await kube.apply(resource, metadata, body, { ...call, subresource: 'status' });
+      return (await kube.apply(resource, metadata, body, { ...call, subresource: 'status' })).metadata.resourceVersion;
     },
     claim: (policy, { after, detail }, call) =>
       retryConflicts(async () => {

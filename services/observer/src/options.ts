@@ -22,6 +22,8 @@ export interface ObserverOptions {
   /** Further deciders that a policy may pick, by name. */
   deciders: ReadonlyMap<string, Endpoint>;
   externalTargets: ReadonlyMap<string, Endpoint>;
+  /** Holds one folder of TLS files for each external node provider. */
+  nodeProviderTlsDir?: string | undefined;
   /** Ranges that sources may reach although the address guard would refuse them. */
   allowedAddresses: string[];
   /** Namespaces whose policies may use the observer's own cloud identity. */

@@ -42,7 +42,7 @@ interface Followed {
 
 export function readingOf(signal: string, result: ReadResult): Plain<Reading> {
   const { busyPods: _, ...measured } = result.measurement ?? {};
-  return { ...measured, signal, error: result.error?.message, readAtMs: result.finishedAtMs };
+  return { ...measured, signal, error: result.error?.message, readAtMs: result.startedAtMs };
 }
 
 function healthOf(result: ReadResult | undefined): string {

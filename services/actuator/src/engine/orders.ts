@@ -33,12 +33,13 @@ export function writeReport(
 ): Promise<Plain<Outcome>> {
   return gate('report', report, async ({ kind, policy, call: fenced }) => {
     const call: CallOptions = { ...fenced, priority: 'background' };
+    let resourceVersion: string | undefined;
     if (report.statusJson) {
       const status = parseStatus(report.statusJson);
       await kind.beforeStatus?.(policy, call);
-      await kind.records.writeStatus(policy, status, call);
+      resourceVersion = await kind.records.writeStatus(policy, status, call);
     }
     for (const event of report.events) await recordEvent(context, policy, event, call);
-    return undefined;
+    return resourceVersion;
   });
 }

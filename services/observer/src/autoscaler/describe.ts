@@ -14,6 +14,8 @@ export interface Memory {
   summary: Plain<ReplicaSummary> | undefined;
   replicas: number | undefined;
   originalReplicas: number | undefined;
+  /** The last question was asked before every signal had been read. */
+  provisional?: boolean;
 }
 
 export function targetText({ spec, metadata }: Autoscaler): string {
@@ -51,5 +53,5 @@ export function describeAutoscaler(policy: Autoscaler, memory: Memory, signalSet
     conditionOf('Limited', summary.limited),
   ];
   const checkpoint = encodeCheckpoint(ReplicaCheckpointSchema, state?.checkpoint);
-  return { fields, conditions, checkpoint, provisional: signalSet.pending() > 0 };
+  return { fields, conditions, checkpoint, provisional: memory.provisional };
 }

@@ -93,6 +93,7 @@ export function trackAutoscaler(
 
   function ask(state: TargetState, nowMs: number): Look {
     memory.originalReplicas ??= state.replicas;
+    memory.provisional = signals.pending() > 0;
     const observation = {
       replicas: state.replicas,
       readyReplicas: state.ready,

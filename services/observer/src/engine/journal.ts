@@ -1,8 +1,9 @@
 import type { Plain } from '@tideline/contracts';
 import type { PolicyRef } from '@tideline/contracts/evaluation';
 import type { DecisionRecord } from '@tideline/contracts/views';
-import type { PolicyStatus } from '@tideline/kinds/schema';
+import type { PolicyObject, PolicyStatus } from '@tideline/kinds/schema';
 import type { ConditionState, Description } from '../kind.ts';
+import { isOlder } from '../resource-version.ts';
 import type { Engine } from './engine.ts';
 import type { Evaluation } from './evaluate.ts';
 import type { EvaluationTrace } from './evaluation-trace.ts';
@@ -34,8 +35,8 @@ export interface Journal {
   readonly history: Plain<DecisionRecord>[];
   /** Returns whether the evaluation changed anything. If not, nothing is written. */
   enter(entry: Entry): boolean;
-  /** Takes note of the stored status. Returns whether someone else has altered it. */
-  tamperedWith(stored: unknown): boolean;
+  /** Takes note of the object as it is stored, in case someone else has altered its status. */
+  compareWith(stored: PolicyObject): void;
   flush(): Promise<void>;
   close(): void;
 }
@@ -57,13 +58,23 @@ function recordOf({ evaluation, nowMs }: Entry): Plain<DecisionRecord> {
   };
 }
 
-export function openJournal(engine: Engine, stored: unknown, silent: boolean): Journal {
-  const reporter = createReporter(engine);
-  let reported = reportedPart(stored);
+export function openJournal(engine: Engine, first: PolicyObject, silent: boolean, onTampering: () => void): Journal {
+  const reporter = createReporter(engine, noticeTampering);
+  let stored = first;
+  let reported = reportedPart(first.status);
   let conditions: ConditionState[] = reported.conditions ?? [];
   let trouble = troubleIn(conditions);
   let latest: Plain<DecisionRecord> | undefined;
   let history: Plain<DecisionRecord>[] = [];
+
+  function noticeTampering(): void {
+    const written = reporter.writtenVersion();
+    if (silent || written === undefined || !isOlder(written, stored.metadata.resourceVersion)) return;
+    const status = reportedPart(stored.status);
+    if (sameStatus(status, reported)) return;
+    reported = status;
+    onTampering();
+  }
 
   function publish({ ref, evaluation, description, trace }: Entry, status: PolicyStatus): void {
     const before = trouble;
@@ -107,11 +118,9 @@ export function openJournal(engine: Engine, stored: unknown, silent: boolean): J
       publish(entry, { ...status, lastDecision: lastDecisionOf(latest) });
       return true;
     },
-    tamperedWith(current) {
-      const status = reportedPart(current);
-      if (silent || !reporter.settled() || sameStatus(status, reported)) return false;
-      reported = status;
-      return true;
+    compareWith(current) {
+      stored = current;
+      noticeTampering();
     },
     flush: () => reporter.flush(),
     close: () => {

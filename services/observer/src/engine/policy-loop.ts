@@ -75,7 +75,7 @@ function account(
 
 export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: PolicyObject): PolicyLoop {
   const silent = kind.silent ?? false;
-  const journal = openJournal(engine, first.status, silent);
+  const journal = openJournal(engine, first, silent, wake);
   const alarm = createAlarm(engine.clock, wake);
   let policy = first;
   let reads: NonNullable<Cause['read']>[] = [];
@@ -156,7 +156,8 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
       const changed = !isDeepStrictEqual(inputsOf(policy), inputsOf(next));
       policy = next;
       tracker.update(next);
-      if (journal.tamperedWith(next.status) || changed) wake({ notable: true });
+      journal.compareWith(next);
+      if (changed) wake({ notable: true });
     },
     wake,
     view,

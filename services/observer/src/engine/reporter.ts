@@ -2,14 +2,14 @@ import type { Plain } from '@tideline/contracts';
 import type { PolicyEvent } from '@tideline/contracts/actuator';
 import type { PolicyRef } from '@tideline/contracts/evaluation';
 import type { PolicyStatus } from '@tideline/kinds/schema';
-import { errorMessage } from '@tideline/telemetry';
+import { failureOf } from '@tideline/rpc';
 import { backoffMs, type Cancel } from '@tideline/timing';
 import type { Engine } from './engine.ts';
 import { DECISION_LIFE_MS } from './evaluate.ts';
 
 export interface Report {
   ref: Plain<PolicyRef>;
-  status: PolicyStatus | undefined;
+  status: PolicyStatus;
   events: Plain<PolicyEvent>[];
   traceparent: string;
 }
@@ -17,15 +17,14 @@ export interface Report {
 /** Delivers one policy's status and Events, merging those that come faster than they should be written. */
 export interface Reporter {
   send(report: Report): void;
-  /** Whether everything was delivered long enough ago for the watch to have shown it. */
-  settled(): boolean;
+  /** The resourceVersion of the last status written, or undefined while one is still on its way. */
+  writtenVersion(): string | undefined;
   /** Sends what is waiting, once, without delay. */
   flush(): Promise<void>;
   close(): void;
 }
 
 const MIN_SPACING_MS = 500;
-const ECHO_MS = 2000;
 const MAX_WAITING_EVENTS = 5;
 const RETRY = { firstMs: 250, maxMs: 10_000 };
 
@@ -33,7 +32,6 @@ function merge(older: Report | undefined, newer: Report): Report {
   if (!older) return newer;
   return {
     ...newer,
-    status: newer.status ?? older.status,
     events: [...older.events, ...newer.events].slice(-MAX_WAITING_EVENTS),
   };
 }
@@ -41,26 +39,25 @@ function merge(older: Report | undefined, newer: Report): Report {
 async function deliver(
   { membership, actuator, telemetry }: Engine,
   { ref, status, events, traceparent }: Report,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const fence = membership.fence(DECISION_LIFE_MS);
-  if (!fence) return false;
-  const statusJson = status ? JSON.stringify(status) : '';
-  const failure = await actuator.report({ policy: ref, fence, traceparent, statusJson, events }).then(
-    (outcome) => outcome.failure,
-    (error: unknown) => ({ code: 'ActuatorUnavailable', message: errorMessage(error) }),
-  );
-  if (failure)
-    telemetry.log[failure.code === 'Stale' ? 'debug' : 'warn']({ policy: ref, failure }, 'could not write a status');
-  return !failure;
+  if (!fence) return undefined;
+  const report = { policy: ref, fence, traceparent, statusJson: JSON.stringify(status), events };
+  const { failure, resourceVersion } = await actuator
+    .report(report)
+    .catch((error: unknown) => ({ failure: failureOf(error), resourceVersion: '' }));
+  if (!failure) return resourceVersion;
+  telemetry.log[failure.code === 'Stale' ? 'debug' : 'warn']({ policy: ref, failure }, 'could not write a status');
+  return undefined;
 }
 
-export function createReporter(engine: Engine): Reporter {
+export function createReporter(engine: Engine, onWritten: () => void): Reporter {
   const { clock } = engine;
   let waiting: Report | undefined;
   let sending: Promise<void> | undefined;
   let cancelPause: Cancel | undefined;
   let failures = 0;
-  let deliveredAtMs = -Infinity;
+  let version = '';
   let closed = false;
 
   function resume(): void {
@@ -69,12 +66,14 @@ export function createReporter(engine: Engine): Reporter {
     if (!waiting || sending || closed) return;
     const report = waiting;
     waiting = undefined;
-    sending = deliver(engine, report).then((delivered) => {
+    sending = deliver(engine, report).then((written) => {
+      const delivered = written !== undefined;
       sending = undefined;
-      deliveredAtMs = clock.monotonic();
+      version = written ?? version;
       failures = delivered ? 0 : failures + 1;
       if (!delivered) waiting = waiting ? merge(report, waiting) : report;
       if (!closed) cancelPause = clock.after(delivered ? MIN_SPACING_MS : backoffMs(failures, RETRY), resume);
+      if (delivered) onWritten();
     });
   }
 
@@ -83,7 +82,7 @@ export function createReporter(engine: Engine): Reporter {
       waiting = merge(waiting, report);
       if (!cancelPause) resume();
     },
-    settled: () => !waiting && !sending && clock.monotonic() - deliveredAtMs > ECHO_MS,
+    writtenVersion: () => (waiting || sending ? undefined : version),
     async flush() {
       await sending;
       resume();

@@ -36,6 +36,7 @@ export function pollTarget(clock: Clock, read: () => Promise<Sighting>, onChange
     wrote(replicas, resourceVersion) {
       writes++;
       if (sighting && 'state' in sighting) sighting = { state: { ...sighting.state, replicas, resourceVersion } };
+      onChange();
     },
     refresh() {
       if (!cancelWait) return;

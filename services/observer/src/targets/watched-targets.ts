@@ -1,6 +1,7 @@
 import { objectKey, selectorText, type Kube, type KubeObject, type ObjectName, type Resource } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
 import { createKeyedListeners } from '../keyed-listeners.ts';
+import { isOlder } from '../resource-version.ts';
 import type { FollowedTarget, Sighting, TargetState } from './target.ts';
 
 type LabelSelector = Parameters<typeof selectorText>[0];
@@ -34,11 +35,6 @@ function matters(a: Seen | undefined, b: Seen | undefined): boolean {
   return (
     a.replicas !== b.replicas || a.ready !== b.ready || a.podSelector !== b.podSelector || a.deleting !== b.deleting
   );
-}
-
-// The built-in kinds and custom resources have resourceVersions that are decimal and rise.
-function isOlder(version: string, other: string): boolean {
-  return version.length === other.length ? version < other : version.length < other.length;
 }
 
 export function watchTargets(kube: Kube, resource: Resource, namespace: string | undefined): WatchedTargets {

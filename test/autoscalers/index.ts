@@ -1,0 +1,1 @@
+export { autoscaler, createWorkload, type Workload } from './workload.ts';
