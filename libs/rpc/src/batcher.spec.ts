@@ -9,7 +9,7 @@ const outcomes = async (promises: Promise<unknown>[]) =>
 
 it('sends one turn together, then what gathered meanwhile, within its bounds', async () => {
   const batches: number[][] = [];
-  const gate = Promise.withResolvers<void>();
+  const gate = Promise.withResolvers<undefined>();
   const send = async (items: number[]) => (batches.push(items), await gate.promise, items.map((item) => -item));
   const submit = createBatcher({ send, maxItems: 3, maxInFlight: 1, maxQueued: 4 });
   const first = outcomes([1, 2].map(submit));
@@ -18,7 +18,7 @@ it('sends one turn together, then what gathered meanwhile, within its bounds', a
   const later = outcomes([3, 4, 5, 6, 7].map(submit));
   await nextTurn();
   expect(batches).toHaveLength(1);
-  gate.resolve();
+  gate.resolve(undefined);
   expect([await first, await later].flat()).toEqual([-1, -2, -3, -4, -5, -6, 'ResourceExhausted']);
   expect(batches).toEqual([[1, 2], [3, 4, 5], [6]]);
 });

@@ -89,8 +89,8 @@ it('tells the handler when the caller gives up', async () => {
 });
 
 it('reports its health, and at shutdown finishes calls and ends streams', async () => {
-  const [entered, release] = [Promise.withResolvers<void>(), Promise.withResolvers<object>()];
-  const { client, server } = await decider(() => (entered.resolve(), release.promise));
+  const [entered, release] = [Promise.withResolvers<undefined>(), Promise.withResolvers<object>()];
+  const { client, server } = await decider(() => (entered.resolve(undefined), release.promise));
   const health = dial(Health, { address: server.address });
   await expect(health.check({ service: 'nothing' })).rejects.toMatchObject({ code: 'NotFound' });
   const statuses = health.watch({ service: DeciderService.typeName })[Symbol.asyncIterator]();
