@@ -6,6 +6,7 @@ import {
   consistently,
   deployment,
   eventually,
+  freePort,
   isReady,
   startCluster,
   startKubelet,
@@ -205,6 +206,13 @@ describe.concurrent('pools side by side', () => {
     for (const [index, waitMs] of [1000, 2000, 4000].entries())
       expect(times[index + 1]! - times[index]!).toBeGreaterThanOrEqual(waitMs);
     await reaches('refusing', { nodes: 1, ...condition('Ready', { status: 'True' }) });
+  });
+
+  test('a provider that cannot be reached is reported, and delays no other pool', async () => {
+    const node = { taints: [{ key: 'unreachable', effect: 'NoSchedule' }] };
+    const externalGrpc = { address: `127.0.0.1:${await freePort()}`, nodeGroup: 'any' };
+    await cluster.apply(nodeScaler('unreachable', { node, provider: { externalGrpc } }));
+    await reaches('unreachable', condition('Ready', { status: 'False', reason: 'ProviderUnavailable' }));
   });
 
   test('a node that never joins is replaced', async () => {

@@ -158,14 +158,19 @@ function jobOf({ spec = {}, status = {} }: RawWorkload): Pick<OwnerRecord, 'repl
   return { replicas: spec.parallelism ?? 1, job: { completions: spec.completions, succeeded } };
 }
 
+function wantsOf({ kind }: Kind, workload: RawWorkload): Pick<OwnerRecord, 'replicas' | 'job'> {
+  if (workload.metadata.deletionTimestamp) return { replicas: 0 };
+  return kind === 'Job' ? jobOf(workload) : { replicas: workload.spec?.replicas ?? 1 };
+}
+
 export function projectWorkload(kind: Kind, workload: RawWorkload): OwnerRecord {
-  const { metadata, spec: { template = {}, replicas = 1 } = {} } = workload;
-  const record = ownerRecordOf(kind, metadata);
-  const { metadata: marks = {}, spec } = template;
+  const record = ownerRecordOf(kind, workload.metadata);
+  const { metadata: marks = {}, spec } = workload.spec?.template ?? {};
+  const wants = wantsOf(kind, workload);
   // A template that names its node cannot use a new one.
-  if (!spec || spec.nodeName || metadata.deletionTimestamp) return record;
-  const wants = kind.kind === 'Job' ? jobOf(workload) : { replicas };
-  if (wants.replicas === 0 || (isAddOn(marks) && kind.kind !== 'DaemonSet')) return record;
+  if (!spec || spec.nodeName || wants.replicas === 0) return record;
+  // An add-on's DaemonSet still takes its share of each node.
+  if (isAddOn(marks) && kind.kind !== 'DaemonSet') return record;
   const footprint = footprintOf(spec, record.namespace);
   return { ...record, ...wants, template: { labels: marks.labels ?? {}, footprint, constraints: constraintsOf(spec) } };
 }

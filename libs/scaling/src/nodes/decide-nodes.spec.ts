@@ -77,6 +77,11 @@ describe('provisioning', () => {
     expect(at(70, { waiting: [waiting(1)] }).action?.type).toBe(PROVISION);
   });
 
+  it('names a lost node that still has pods, and leaves it', () => {
+    const nodes = [node('a', { ready: false, pods: 1 })];
+    expect(timeline()(1000, { nodes })).toMatchObject({ action: undefined, code: 'NodesLost' });
+  });
+
   it('gives up at once on a machine that the provider could not make', () => {
     const nodes = [node('', { instance: 'i-1', ready: false, error: 'out of stock' })];
     expect(timeline()(0, { nodes, waiting: [waiting(1)] }).message).toBe(

@@ -2,9 +2,9 @@ import type { Plain } from '@tideline/contracts';
 import { NodeActionType, type NodeAnswer, type NodeQuestion } from '@tideline/contracts/nodes';
 import type { Verdict } from '../verdict.ts';
 import { arrivalsOf, backoffEndsAtMs, poolOf, type Checkpoint } from './pool.ts';
+import { readQuestion } from './question.ts';
 import { abandon, release, teardown, uncordon, type Plan } from './removal.ts';
-import { readQuestion } from './settings.ts';
-import { act, wait, type Step } from './step.ts';
+import { act, namesOf, wait, type Step } from './step.ts';
 import { targetOf } from './target.ts';
 import { counted, instant } from './wording.ts';
 
@@ -28,12 +28,19 @@ function provision(plan: Plan): Step {
   return act(plan, { type: NodeActionType.PROVISION, to: plan.target }, 'Provision', message);
 }
 
+function atTarget({ arrivals: { joining, failed } }: Plan): Step | undefined {
+  if (joining > 0) return wait('Joining', `Waiting for ${counted(joining, 'node')} to join`);
+  if (failed.length === 0) return undefined;
+  return wait(
+    'NodesLost',
+    `Not Ready, but not replaced while in use, marked or in another cluster: ${namesOf(failed)}`,
+  );
+}
+
 function towardsTarget(plan: Plan): Step | undefined {
   const { size, stale } = plan.observation;
-  const { joining } = plan.arrivals;
   if (size < plan.target) return provision(plan);
-  if (size === plan.target)
-    return joining > 0 ? wait('Joining', `Waiting for ${counted(joining, 'node')} to join`) : undefined;
+  if (size === plan.target) return atTarget(plan);
   if (stale) return wait('StaleView', 'Nothing is removed while the view of the cluster is partial or out of date');
   return plan.target === 0 && !plan.demand.intent ? teardown(plan) : release(plan);
 }

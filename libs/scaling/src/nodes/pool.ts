@@ -1,5 +1,6 @@
 import type { Plain } from '@tideline/contracts';
 import type { NodeBackoff, NodeCheckpoint, PoolNode } from '@tideline/contracts/nodes';
+import { sooner } from '../basics/deadline.ts';
 import { demandOf, type Demand } from './demand.ts';
 import type { Observation, Settings } from './settings.ts';
 
@@ -84,7 +85,7 @@ export function poolOf(
 ): Pool {
   let nextAtMs: number | undefined;
   const reached = (atMs: number): boolean => {
-    if (atMs > nowMs) nextAtMs = Math.min(nextAtMs ?? atMs, atMs);
+    nextAtMs = sooner(nextAtMs, atMs, nowMs);
     return atMs <= nowMs;
   };
   const before = saved ?? BLANK;

@@ -41,7 +41,14 @@ export function fieldsOf(decided: Decided): NodeScalerStatus {
   };
 }
 
-const TROUBLES = new Set(['ProviderUnavailable', 'BackingOff', 'DisruptionBudget', 'RemovalFailed', 'StaleView']);
+const TROUBLES = new Set([
+  'ProviderUnavailable',
+  'BackingOff',
+  'DisruptionBudget',
+  'RemovalFailed',
+  'StaleView',
+  'NodesLost',
+]);
 
 export function conditionsOf({ answer, reasons }: Decided): ConditionState[] {
   const trouble = reasons.find(({ code }) => TROUBLES.has(code));
