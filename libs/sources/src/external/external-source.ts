@@ -3,10 +3,11 @@ import type { SourceFactory } from '../factory.ts';
 import { SourceError } from '../source-error.ts';
 import type { Measurement, Source } from '../source.ts';
 import { followActivity } from './activity-stream.ts';
-import { createScalerClient, failureOf, type ScalerClient } from './scaler-client.ts';
+import { createScalerClient, failureOf } from './scaler-client.ts';
+import { createScalerLink, type ScalerLink } from './scaler-link.ts';
 
 interface Question {
-  scaler: ScalerClient;
+  link: ScalerLink;
   ref: { name: string; namespace: string; scalerMetadata: Record<string, string> };
   metricName: string | undefined;
 }
@@ -18,8 +19,8 @@ const figureOf = (float: number, integer: bigint): number => (float <= 0 ? Numbe
 
 const demandOf = ({ value = 0, perReplica = 1 }: Measurement): number => value / perReplica;
 
-async function readMetrics({ scaler, ref, metricName: wanted }: Question, call: CallOptions): Promise<Measurement> {
-  const { metricSpecs } = await scaler.getMetricSpec(ref, call);
+async function readMetrics({ link, ref, metricName: wanted }: Question, call: CallOptions): Promise<Measurement> {
+  const { metricSpecs } = await link.call((scaler) => scaler.getMetricSpec(ref, call));
   const specs = metricSpecs.filter(({ metricName }) => wanted === undefined || metricName === wanted);
   if (specs.length === 0) {
     throw new SourceError('NotFound', `the scaler offers no metric${wanted ? ` named ${wanted}` : ''}`);
@@ -29,7 +30,9 @@ async function readMetrics({ scaler, ref, metricName: wanted }: Question, call: 
   }
   const metrics = await Promise.all(
     specs.map(async ({ metricName, targetSize, targetSizeFloat }): Promise<Measurement> => {
-      const { metricValues } = await scaler.getMetrics({ scaledObjectRef: ref, metricName }, call);
+      const { metricValues } = await link.call((scaler) =>
+        scaler.getMetrics({ scaledObjectRef: ref, metricName }, call),
+      );
       const value = metricValues.reduce((sum, one) => sum + figureOf(one.metricValueFloat, one.metricValue), 0);
       const target = figureOf(targetSizeFloat, targetSize);
       return {
@@ -46,8 +49,10 @@ async function readMetrics({ scaler, ref, metricName: wanted }: Question, call: 
 export const createExternalSource: SourceFactory<'external'> = (settings, context) => {
   const { address, tls, metricName, secretMetadata = [] } = settings;
   const { requester, guard, clock, timeoutMs } = context;
-  const lease = context.pool.acquire(['external', address, tls], () => createScalerClient(address, tls, guard));
-  const scaler = lease.value;
+  const lease = context.pool.acquire(['external', address, tls], () =>
+    createScalerLink(() => createScalerClient(address, tls, guard)),
+  );
+  const link = lease.value;
   const secrets = Object.fromEntries(secretMetadata.map(({ name, value }) => [name, value]));
   const scalerMetadata = { scalerAddress: address, ...settings.metadata, ...secrets };
   const ref = { name: requester.policy, namespace: requester.namespace, scalerMetadata };
@@ -58,8 +63,8 @@ export const createExternalSource: SourceFactory<'external'> = (settings, contex
     const pushed = pushes;
     const call = { signal, timeoutMs };
     const [metric, { result }] = await Promise.all([
-      readMetrics({ scaler, ref, metricName }, call),
-      scaler.isActive(ref, call),
+      readMetrics({ link, ref, metricName }, call),
+      link.call((scaler) => scaler.isActive(ref, call)),
     ]);
     pushes -= pushed;
     return { ...metric, active: result || pushed > 0 };
@@ -68,7 +73,7 @@ export const createExternalSource: SourceFactory<'external'> = (settings, contex
   const watch: Source['watch'] = (hint) =>
     followActivity(
       clock,
-      (signal) => scaler.streamIsActive(ref, { signal }),
+      (signal) => link.current().streamIsActive(ref, { signal }),
       (active) => {
         // Reading at once after "inactive" would only cut the last push short.
         if (!active) return;

@@ -2,6 +2,7 @@ import { SourceError } from '../source-error.ts';
 import type { Measurement } from '../source.ts';
 import type { PodSettings } from './endpoints.ts';
 import type { Figures } from './figures.ts';
+import { createRunningTotal, type RunningTotal } from './running-total.ts';
 
 export type PodFigures = Figures & { pod: string };
 
@@ -14,24 +15,34 @@ const AGGREGATES = {
   average: (values: number[]) => sum(values) / values.length,
 };
 
-/** One measurement from all pods, or none: a figure that only some pods gave would look like falling demand. */
-export function combine(pods: PodFigures[], aggregate: PodSettings['aggregate'] = 'sum'): Measurement {
-  const silent = pods.filter(({ value }) => value === undefined);
-  if (silent.length === pods.length) return {};
-  if (silent[0]) throw new SourceError('InvalidReply', `the pod ${silent[0].pod} has no value, though others do`);
-
-  const overAll = (name: keyof Figures): number | undefined => {
-    const values = pods.flatMap((figures) => figures[name] ?? []);
-    return values.length === pods.length ? AGGREGATES[aggregate](values) : undefined;
-  };
-  const knowsBusy = pods.some(({ busy }) => busy !== undefined);
+function busyPodsOf(pods: PodFigures[]): string[] | undefined {
+  if (pods.every(({ busy }) => busy === undefined)) return undefined;
   // A pod that does not say is taken to be busy, which only spares it.
-  const busyPods = pods.filter(({ busy = 1 }) => busy > 0).map(({ pod }) => pod);
-  return {
-    value: overAll('value'),
-    inProgress: overAll('inProgress'),
-    arrivalsTotal: overAll('arrivalsTotal'),
-    completionsTotal: overAll('completionsTotal'),
-    busyPods: knowsBusy ? busyPods.sort() : undefined,
+  return pods.flatMap(({ pod, busy = 1 }) => (busy > 0 ? pod : [])).sort();
+}
+
+/** Makes one measurement from all pods, or none: a figure that only some pods gave would look like falling demand. */
+export function createCombiner(aggregate: PodSettings['aggregate'] = 'sum'): (pods: PodFigures[]) => Measurement {
+  const arrivals = createRunningTotal();
+  const completions = createRunningTotal();
+
+  return (pods) => {
+    const silent = pods.filter(({ value }) => value === undefined);
+    if (silent.length === pods.length) return {};
+    if (silent[0]) throw new SourceError('InvalidReply', `the pod ${silent[0].pod} has no value, though others do`);
+
+    const overAll = (name: keyof Figures, total?: RunningTotal): number | undefined => {
+      const byPod = new Map(pods.map((figures) => [figures.pod, figures[name] ?? NaN]));
+      const values = [...byPod.values()];
+      if (values.includes(NaN)) return undefined;
+      return total && aggregate === 'sum' ? total(byPod) : AGGREGATES[aggregate](values);
+    };
+    return {
+      value: overAll('value'),
+      inProgress: overAll('inProgress'),
+      arrivalsTotal: overAll('arrivalsTotal', arrivals),
+      completionsTotal: overAll('completionsTotal', completions),
+      busyPods: busyPodsOf(pods),
+    };
   };
 }

@@ -2,21 +2,15 @@ import { setMaxListeners } from 'node:events';
 import type { SourceFactory } from '../factory.ts';
 import { expectOk, mapLimited, openHttpClient } from '../http-client/index.ts';
 import { SourceError, toSourceError } from '../source-error.ts';
-import type { Source } from '../source.ts';
-import { combine, type PodFigures } from './combine.ts';
-import { watchEndpoints, type Endpoints, type PodSettings } from './endpoints.ts';
+import { createCombiner, type PodFigures } from './combine.ts';
+import { watchEndpoints, type Endpoints } from './endpoints.ts';
 import { createFigureReader, type Figures } from './figures.ts';
 
 type Fetch = (url: string, signal: AbortSignal) => Promise<Figures>;
 
 const CONCURRENT_PODS = 32;
 
-async function readPods(
-  endpoints: Endpoints,
-  { aggregate }: PodSettings,
-  fetch: Fetch,
-  signal: AbortSignal,
-): ReturnType<Source['read']> {
+async function readPods(endpoints: Endpoints, fetch: Fetch, signal: AbortSignal): Promise<PodFigures[]> {
   setMaxListeners(2 * CONCURRENT_PODS, signal);
   const readPod = async ({ pod, url }: { pod: string; url: string }): Promise<PodFigures> => {
     try {
@@ -26,7 +20,7 @@ async function readPods(
       throw new SourceError(reason, `pod ${pod}: ${message}`);
     }
   };
-  return combine(await mapLimited(await endpoints.current(signal), CONCURRENT_PODS, readPod), aggregate);
+  return mapLimited(await endpoints.current(signal), CONCURRENT_PODS, readPod);
 }
 
 export const createHttpSource: SourceFactory<'http'> = (settings, context) => {
@@ -47,6 +41,7 @@ export const createHttpSource: SourceFactory<'http'> = (settings, context) => {
     };
   }
 
+  const combine = createCombiner(pods.aggregate);
   let endpoints: Endpoints;
   try {
     endpoints = watchEndpoints(pods, context);
@@ -55,7 +50,7 @@ export const createHttpSource: SourceFactory<'http'> = (settings, context) => {
     throw error;
   }
   return {
-    read: (signal) => readPods(endpoints, pods, fetch, signal),
+    read: async (signal) => combine(await readPods(endpoints, fetch, signal)),
     watch: (hint) => endpoints.onPresence(hint),
     close() {
       endpoints.close();

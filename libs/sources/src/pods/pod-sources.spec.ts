@@ -1,10 +1,8 @@
-import { join } from 'node:path';
-import { connectKube } from '@tideline/kube';
-import { silentTelemetry } from '@tideline/telemetry';
+import { connectForTest, kubeconfigFor } from '@tideline/kube/testing';
 import { startMetricsApi, type MetricsApi } from '@tideline/test/servers';
-import { startCluster, tempDir, writeKubeconfig, type Cluster, type Namespace } from '@tideline/test/stack';
+import { startCluster, type Cluster, type Namespace } from '@tideline/test/stack';
 import { systemClock } from '@tideline/timing';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { createConnectionPool } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import { watchEndpoints } from '../http/endpoints.ts';
@@ -15,18 +13,7 @@ let cluster: Cluster;
 beforeAll(async () => void (cluster = await startCluster({ crds: false })));
 afterAll(() => cluster.stop());
 
-async function connect(url = cluster.url, watchTiming?: { periodMs: number; graceMs: number }) {
-  const kubeconfig = writeKubeconfig(join(tempDir('kubeconfig'), 'config'), { ...cluster, url });
-  const kube = await connectKube({
-    kubeconfig,
-    env: {},
-    clock: systemClock,
-    telemetry: silentTelemetry(),
-    watchTiming,
-  });
-  onTestFinished(() => kube.close());
-  return kube;
-}
+const connect = (url = cluster.url, options = {}) => connectForTest(kubeconfigFor({ ...cluster, url }), options);
 
 const requestIn = (ns: Namespace) => ({
   requester: { namespace: ns.name, policy: 'web', signal: 'load', podSelector: 'app=web' },
@@ -47,7 +34,7 @@ async function addPod(
 }
 
 function subjectIn(ns: Namespace) {
-  const kube = (address: string) => connect(`https://${address}`, { periodMs: 2000, graceMs: 1000 });
+  const kube = (address: string) => connect(`https://${address}`, { watchTiming: { periodMs: 2000, graceMs: 3000 } });
   return { port: Number(new URL(cluster.url).port), kube, request: requestIn(ns) };
 }
 
