@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { startSimulatedProvider } from '../node-provider/index.ts';
 import {
   startCluster,
   startJaeger,
@@ -12,7 +13,7 @@ import {
   type RedisServer,
   type Tideline,
 } from '../stack/index.ts';
-import { manifests, name } from './workload.ts';
+import { manifests, name, podsPerNode, pool } from './workload.ts';
 
 export interface LocalStack {
   cluster: Cluster;
@@ -35,13 +36,16 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
   ]);
   const consumer = { command: process.execPath, args: [join(import.meta.dirname, 'consumer.ts')] };
   const kubelet = await startKubelet(cluster, {
+    nodes: [],
     startupMs: 1000,
     run: ({ metadata }) => (metadata.labels?.app === name ? consumer : undefined),
   });
+  const provider = await startSimulatedProvider(kubelet);
+  provider.addGroup(pool, { bootMs: 1000, node: { allocatable: { pods: String(podsPerNode) } } });
 
   say('Starting the observer, the decider and the actuator');
   const tideline = await startTideline({ cluster, mode: 'separate', env: jaeger.env });
-  await cluster.apply(manifests(redis.address));
+  await cluster.apply(manifests(redis.address, provider.address));
 
   return {
     cluster,
@@ -58,7 +62,7 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
     },
     async stop() {
       await Promise.all([tideline.kill(), kubelet.stop()]);
-      await Promise.all([cluster.stop(), redis.kill(), jaeger.kill()]);
+      await Promise.all([provider.stop(), cluster.stop(), redis.kill(), jaeger.kill()]);
     },
   };
 }

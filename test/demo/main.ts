@@ -1,4 +1,4 @@
-// `npm start`: a local cluster on which a Redis backlog scales a Deployment from zero and back.
+// `npm start`: a local cluster on which a Redis backlog scales a Deployment and its nodes from zero and back.
 import { createLiveView } from './live-view.ts';
 import { startLocalStack, type LocalStack } from './local-stack.ts';
 import { createPlainView } from './view.ts';
@@ -8,7 +8,7 @@ const usage = `Usage: npm start [-- --once]
 
 Starts a local Kubernetes control plane, Redis, Jaeger and Tideline, and sends waves of messages until Ctrl-C.
 
-  --once  send one wave, and exit 0 when it is handled and the replicas are back at zero`;
+  --once  send one wave, and exit 0 when it is handled and the replicas and nodes are back at zero`;
 
 const args = process.argv.slice(2);
 if (args.includes('--help') || args.includes('-h')) {

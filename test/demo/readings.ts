@@ -1,8 +1,9 @@
 import type { AutoscalerStatus } from '@tideline/kinds/autoscaler';
+import type { NodeScalerStatus } from '@tideline/kinds/node-scaler';
 import { isReady, type KubeObject, type Pod } from '../stack/index.ts';
 import type { LocalStack } from './local-stack.ts';
 import { keys } from './queue.ts';
-import { name } from './workload.ts';
+import { name, pool } from './workload.ts';
 
 export interface Reading {
   backlog: number;
@@ -11,6 +12,8 @@ export interface Reading {
   replicas: number;
   pods: number;
   readyPods: number;
+  nodes: number;
+  poolStatus: NodeScalerStatus;
   status: AutoscalerStatus;
 }
 
@@ -20,6 +23,8 @@ export async function startReading({ cluster, redis }: LocalStack): Promise<() =
   const pods = await home.watch<Pod>('Pod');
   const deployments = await home.watch<KubeObject<{ replicas: number }>>('Deployment');
   const autoscalers = await home.watch<KubeObject<object, AutoscalerStatus>>('Autoscaler');
+  const nodes = await cluster.watch('Node');
+  const pools = await cluster.watch<KubeObject<object, NodeScalerStatus>>('NodeScaler');
   const isOurs = ({ metadata }: Pick<KubeObject, 'metadata'>): boolean => metadata.name === name;
 
   return async () => {
@@ -32,6 +37,8 @@ export async function startReading({ cluster, redis }: LocalStack): Promise<() =
       replicas: deployments.items().find(isOurs)?.spec.replicas ?? 0,
       pods: ourPods.length,
       readyPods: ourPods.filter(isReady).length,
+      nodes: nodes.items().length,
+      poolStatus: pools.items().find(({ metadata }) => metadata.name === pool)?.status ?? {},
       status: autoscalers.items().find(isOurs)?.status ?? {},
     };
   };

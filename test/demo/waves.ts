@@ -3,20 +3,22 @@ import type { LocalStack } from './local-stack.ts';
 import { keys } from './queue.ts';
 import { startReading, type Reading } from './readings.ts';
 import type { Gauge, View } from './view.ts';
-import { maxReplicas, name, perReplica } from './workload.ts';
+import { maxReplicas, name, perReplica, podsPerNode } from './workload.ts';
 
 const waveSizes = [120, 200, 60];
 const patienceMs = 180_000;
 
-function gaugesOf({ backlog, replicas, readyPods }: Reading): Gauge[] {
+function gaugesOf({ backlog, replicas, nodes, readyPods }: Reading): Gauge[] {
   return [
     { label: 'backlog', value: backlog, full: maxReplicas * perReplica, colour: 'yellow' },
     { label: 'replicas', value: replicas, full: maxReplicas, colour: 'cyan' },
+    { label: 'nodes', value: nodes, full: maxReplicas / podsPerNode, colour: 'magenta' },
     { label: 'ready', value: readyPods, full: maxReplicas, colour: 'green' },
   ];
 }
 
-const reasonsOf = ({ status }: Reading): string[] => status.lastDecision?.reasons.map(({ message }) => message) ?? [];
+const reasonsOf = ({ status, poolStatus }: Reading): string[] =>
+  [status, poolStatus].flatMap(({ lastDecision }) => lastDecision?.reasons.map(({ message }) => message) ?? []);
 
 const isReady = ({ status }: Reading): boolean =>
   status.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True') ?? false;
@@ -52,9 +54,21 @@ export async function runWaves(stack: LocalStack, view: View, { once }: { once: 
     const traceId = status.lastDecision?.traceId;
     view.say(`Scaled ${name} 0 -> ${replicas}${traceId ? `: ${stack.jaeger.url}/trace/${traceId}` : ''}`);
 
-    await showUntil('every message to be handled', ({ handled }) => handled >= before.handled + size);
+    const hasItsNodes = ({ nodes, poolStatus }: Reading): boolean =>
+      nodes > 0 && nodes >= (poolStatus.targetNodes ?? 0) && poolStatus.action === 'None';
+    const isHandled = ({ handled }: Reading): boolean => handled >= before.handled + size;
+    const { nodes } = await showUntil('nodes', (reading) => hasItsNodes(reading) || isHandled(reading));
+    view.say(`Provisioned ${nodes} simulated nodes, at ${podsPerNode} pods each`);
+
+    await showUntil('every message to be handled', isHandled);
     const after = await showUntil('zero replicas', (reading) => reading.replicas === 0 && reading.pods === 0);
     view.say(`Handled ${after.handled - before.handled} of ${size} messages; ${name} is back at 0 replicas`);
+    // Left to run, the demo may hold the user's own pods, which keep their nodes.
+    const end = await showUntil(
+      'zero nodes',
+      (reading) => reading.nodes === 0 || (!once && Boolean(reading.poolStatus.demand)),
+    );
+    if (end.nodes === 0) view.say('The pool is back at 0 nodes');
   }
 
   await showUntil('the Autoscaler to be Ready', isReady);

@@ -4,9 +4,11 @@ import { keys } from './queue.ts';
 export const name = 'mailer';
 export const perReplica = 10;
 export const maxReplicas = 20;
+export const podsPerNode = 5;
+export const pool = 'pool';
 
-/** The demo's Deployment and its Autoscaler, with delays short enough to watch. */
-export function manifests(redisAddress: string): object[] {
+/** The demo's Deployment, its Autoscaler and the pool of nodes, with delays short enough to watch. */
+export function manifests(redisAddress: string, providerAddress: string): object[] {
   const container = { name: 'consumer', image: 'consumer', env: [{ name: 'REDIS_ADDRESS', value: redisAddress }] };
   const redis = { address: redisAddress, key: keys.waiting, inProgressKey: keys.inProgress };
   return [
@@ -22,6 +24,12 @@ export function manifests(redisAddress: string): object[] {
         scaleDown: { window: '5s' },
         cooldown: '5s',
       },
+    },
+    {
+      apiVersion: 'tideline.dev/v1alpha1',
+      kind: 'NodeScaler',
+      metadata: { name: pool },
+      spec: { podsPerNode, hold: '3s', provider: { externalGrpc: { address: providerAddress, nodeGroup: pool } } },
     },
   ];
 }

@@ -20,6 +20,7 @@ test('one wave goes from zero to twelve replicas and back, with every message ha
   expect(code, stdout + stderr).toBe(0);
   expect(stdout).toMatch(/Scaled mailer 0 -> 12: http:\/\/127\.0\.0\.1:\d+\/trace\/[0-9a-f]{32}/);
   expect(stdout).toContain('Handled 120 of 120 messages; mailer is back at 0 replicas');
+  expect(stdout).toMatch(/Provisioned [1-9] simulated nodes[^]*The pool is back at 0 nodes/);
 }, 400_000);
 
 test('Ctrl-C in the middle of a wave leaves no process and no file', async () => {
