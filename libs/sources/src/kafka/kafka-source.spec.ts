@@ -6,7 +6,8 @@ import { freePort, lacksTool, runProcess, toolPath } from '@tideline/test/stack'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { describeConformance, secret, startTestHub, trusting, withClientCertificate } from '../testing/index.ts';
 
-async function produce(mock: KafkaMock, topic: string, partition: number, count: number, size = 1) {
+async function produce(mock: KafkaMock, topic: string, partition: number, records: { count: number; size?: number }) {
+  const { count, size = 1 } = records;
   const args = ['-b', mock.brokers, '-P', '-t', topic, '-p', String(partition)];
   const { code } = await runProcess(await toolPath('kcat'), args, { input: `${'x'.repeat(size)}\n`.repeat(count) });
   expect(code).toBe(0);
@@ -33,7 +34,7 @@ describe.skipIf(await lacksTool('kcat'))('kafka', () => {
 
   beforeAll(async () => {
     [single, three] = await Promise.all([startKafkaMock(), startKafkaMock({ brokers: 3 })]);
-    await produce(single, 'mail', 0, 20);
+    await produce(single, 'mail', 0, { count: 20 });
   });
   afterAll(() => Promise.all([single.stop(), three.stop()]));
 
@@ -65,7 +66,7 @@ describe.skipIf(await lacksTool('kcat'))('kafka', () => {
 
   it('sums the lag over brokers, before and after the first commit', async () => {
     const sources = startTestHub();
-    await Promise.all([5, 7, 2].map((count, partition) => produce(three, 'orders', partition, count)));
+    await Promise.all([5, 7, 2].map((count, partition) => produce(three, 'orders', partition, { count })));
     expect(await sources.measure(spec('orders'))).toMatchObject({ value: 4 });
     expect(await sources.measure(spec('orders', { offsetReset: 'earliest' }))).toMatchObject({ value: 14 });
 
@@ -83,7 +84,7 @@ describe.skipIf(await lacksTool('kcat'))('kafka', () => {
 
   it('does not count records that retention has removed', async () => {
     // The mock keeps 5 MiB of each partition.
-    await produce(three, 'logs', 0, 20, 500_000);
+    await produce(three, 'logs', 0, { count: 20, size: 500_000 });
     await commit(three, 'logs', [1, 0, 0, 0]);
     const kept = await runProcess(await toolPath('kcat'), [
       '-b',
@@ -102,11 +103,11 @@ describe.skipIf(await lacksTool('kcat'))('kafka', () => {
   });
 
   it('wakes on a new record without polling', async () => {
-    await produce(three, 'wake', 0, 1);
+    await produce(three, 'wake', 0, { count: 1 });
     await commit(three, 'wake', [1, 0, 0, 0]);
     const signal = startTestHub().follow(spec('wake'));
     await signal.reaches(0);
-    await produce(three, 'wake', 2, 1);
+    await produce(three, 'wake', 2, { count: 1 });
     expect(await signal.reaches(1)).toMatchObject({ trigger: 'hint' });
   });
 

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { AckPolicy, jetstreamManager } from '@nats-io/jetstream';
 import { connect, nkeys } from '@nats-io/transport-node';
 import { makeCertificates, startNats, type NatsServer } from '@tideline/test/servers';
@@ -16,7 +17,11 @@ async function createStream(server: NatsServer, replicas = 1) {
   const name = `mail${++streams}`;
   await eventually(() => manager.streams.add({ name, subjects: [`${name}.*`], num_replicas: replicas }));
   const publish = async (count: number, subject = 'new') => {
-    for (let sent = 0; sent < count; sent++) await manager.jetstream().publish(`${name}.${subject}`, 'x');
+    for (let sent = 0; sent < count; sent++) {
+      // With an id, a message that is sent again during an election or a restart is stored once.
+      const options = { msgID: randomUUID(), timeout: 1000 };
+      await eventually(() => manager.jetstream().publish(`${name}.${subject}`, 'x', options));
+    }
   };
   const addConsumer = (config = {}) =>
     eventually(() =>
@@ -108,7 +113,7 @@ describe.skipIf(await lacksTool('nats-server'))('nats', () => {
     await signal.fails();
     await nats.start();
     await signal.reaches(0);
-    await eventually(() => publish(1));
+    await publish(1);
     expect(await signal.reaches(1)).toMatchObject({ trigger: 'hint', measurement: { inProgress: 0 } });
   });
 
@@ -148,7 +153,10 @@ describe.skipIf(await lacksTool('nats-server'))('nats', () => {
     );
     const sources = startHub();
     await expect.poll(() => sources.measure(spec({ url: urls.join(',') }))).toMatchObject({ value: 3 });
-    const alone = await Promise.all(urls.map((url) => sources.read(spec({ url }))));
-    expect(alone.flatMap(({ measurement }) => measurement?.value ?? [])).toEqual([3]);
+    const alone = async () =>
+      (await Promise.all(urls.map((url) => sources.read(spec({ url }))))).flatMap(
+        ({ measurement }) => measurement?.value ?? [],
+      );
+    await expect.poll(alone).toEqual([3]);
   });
 });

@@ -159,6 +159,15 @@ describe('hints', () => {
     expect(await signal.reaches(1)).toMatchObject({ trigger: 'poll' });
   });
 
+  it('needs no rights but those documented', async () => {
+    const rights = ['+type', '+llen', '+client|id', '+client|tracking', '+subscribe', '&__redis__:invalidate'];
+    await redis.client.call('acl', 'setuser', 'watcher', 'on', `>${password}`, '~mail', ...rights);
+    const signal = startHub().follow(spec({ username: 'watcher' }));
+    await signal.reaches(0);
+    await redis.client.rpush('mail', 'a');
+    await signal.reaches(1);
+  });
+
   it('serves 2,000 signals of many namespaces on two connections', async () => {
     const proxy = await startTcpProxy(redis.port);
     onTestFinished(() => proxy.stop());

@@ -1,7 +1,7 @@
 import type { SourceContext } from '../factory.ts';
 import type { Link } from '../network/link.ts';
 import { createSession } from '../network/session.ts';
-import { createTurns } from '../network/turns.ts';
+import { createTurns, type TakeTurn } from '../network/turns.ts';
 import { SourceError } from '../source-error.ts';
 import type { Source } from '../source.ts';
 
@@ -25,7 +25,10 @@ interface Lanes {
 const MAX_CONNECTIONS = 4;
 
 function createLanes({ clock, guard }: Pick<SourceContext, 'clock' | 'guard'>, connect: Database['connect']): Lanes {
-  const open = async (link: Link) => ({ run: await connect(link), takeTurn: createTurns() });
+  const open = async (link: Link): Promise<{ run: RunQuery; takeTurn: TakeTurn }> => ({
+    run: await connect(link),
+    takeTurn: createTurns(),
+  });
   const lanes = Array.from({ length: MAX_CONNECTIONS }, () => ({
     load: 0,
     session: createSession({ clock, guard, open }),
