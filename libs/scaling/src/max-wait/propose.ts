@@ -1,6 +1,20 @@
 import type { Plain } from '@tideline/contracts';
 import type { Reading, Reason } from '@tideline/contracts/evaluation';
 import type { MaxWaitCheckpoint, MaxWaitRule, MaxWaitState } from '@tideline/contracts/max_wait';
+import { sooner } from '../basics/deadline.ts';
+import { isSaveDue, restore, save } from './checkpoint.ts';
+import { bestForecast, nextForecastAtMs, predictRises } from './forecast.ts';
+import { sampleOf } from './interval.ts';
+import { learn } from './learn.ts';
+import { needOf, restraintOn, type Situation } from './plan.ts';
+import { expectWork, idleAtMs } from './quiet.ts';
+import { explainNeed, explainRestraint } from './reasons.ts';
+import { learnStartup } from './startup.ts';
+import { isWhole, type Checkpoint, type State } from './state.ts';
+import { timescaleOf, type Timescale } from './timescale.ts';
+
+/** A clock that is set back by more than this makes the recent past useless. */
+const CLOCK_SLACK_MS = 60_000;
 
 export interface MaxWaitObservation {
   /** A reading that can be trusted: fresh, with a finite value of 0 or more. */
@@ -24,21 +38,46 @@ export interface MaxWaitProposal extends MaxWaitMemory {
   askAgainAtMs?: number | undefined;
 }
 
-/** The replicas that keep one signal's messages within their waiting time. */
+function update(
+  rule: Plain<MaxWaitRule>,
+  observation: MaxWaitObservation,
+  { state: last, checkpoint }: MaxWaitMemory,
+  nowMs: number,
+): { state: State; checkpoint: Checkpoint | undefined; time: Timescale } {
+  const { reading, replicas, readyReplicas, maxReplicas } = observation;
+  const sample = sampleOf(reading, readyReplicas);
+  const usable = isWhole(last) && last.sample.atMs <= nowMs + CLOCK_SLACK_MS;
+  const before = usable ? last : restore(checkpoint, sample, replicas, nowMs);
+  const startup = learnStartup(before.startup, observation, before.proposed, nowMs);
+  const time = timescaleOf(rule, startup.durationMs, before.lessons.level);
+  const limited = replicas >= maxReplicas || before.throughput.cappedUntilAtMs !== undefined;
+  const learned = learn(before, sample, { time, speedHint: rule.speedHint, checkpoint, limited });
+  const state = learned.startup === startup ? learned : { ...learned, startup };
+  return isSaveDue(state, checkpoint, nowMs)
+    ? { ...save(state, checkpoint, nowMs), time }
+    : { state, checkpoint, time };
+}
+
+/** The replicas that keep one signal's messages within their waiting time. It changes nothing that it is given. */
 export function proposeForMaxWait(
   rule: Plain<MaxWaitRule>,
-  { reading }: MaxWaitObservation,
+  observation: MaxWaitObservation,
   memory: MaxWaitMemory,
   nowMs: number,
 ): MaxWaitProposal {
-  const backlog = reading.value ?? 0;
-  const replicas = Math.ceil(Math.min(backlog, backlog / (((rule.speedHint ?? 1) * rule.maxWaitMs) / 1000)));
-  const message = `${String(backlog)} messages need ${String(replicas)} replicas`;
-  return {
-    replicas,
-    active: replicas > 0,
-    reasons: [{ code: 'MaxWait', message, signal: reading.signal, to: replicas, values: { backlog } }],
-    state: { readAtMs: nowMs },
-    checkpoint: memory.checkpoint,
-  };
+  const { state: updated, checkpoint, time } = update(rule, observation, memory, nowMs);
+  const forecast = bestForecast(updated, predictRises(updated, checkpoint, time, nowMs));
+  const state = expectWork(updated, forecast, time, nowMs);
+  const situation: Situation = { speed: state.speed.perSecond ?? rule.speedHint, forecast, time, nowMs };
+  const need = needOf(state, situation);
+  const restraint = restraintOn(need, state, situation);
+  const { replicas } = restraint ?? need;
+
+  const { signal } = observation.reading;
+  const reasons = explainNeed(signal, need, state, situation);
+  if (restraint) reasons.push(explainRestraint(signal, need, restraint));
+  let askAgainAtMs = sooner(checkpoint && nextForecastAtMs(time, nowMs), restraint?.endsAtMs, nowMs);
+  if (state.sample.backlog === 0) askAgainAtMs = sooner(askAgainAtMs, idleAtMs(state, time), nowMs);
+  const proposed = { atMs: nowMs, value: Math.min(replicas, observation.maxReplicas) };
+  return { replicas, active: replicas > 0, reasons, state: { ...state, proposed }, checkpoint, askAgainAtMs };
 }

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tideline/v1/max_wait.proto.
  */
 export const file_tideline_v1_max_wait: GenFile = /*@__PURE__*/
-  fileDesc("Chp0aWRlbGluZS92MS9tYXhfd2FpdC5wcm90bxILdGlkZWxpbmUudjEiqgEKC01heFdhaXRSdWxlEhMKC21heF93YWl0X21zGAEgASgBEhoKDW9uX3RpbWVfc2hhcmUYAiABKAFIAIgBARIXCgpzcGVlZF9oaW50GAMgASgBSAGIAQESHAoPc3RhcnR1cF9oaW50X21zGAQgASgBSAKIAQFCEAoOX29uX3RpbWVfc2hhcmVCDQoLX3NwZWVkX2hpbnRCEgoQX3N0YXJ0dXBfaGludF9tcyIiCgxNYXhXYWl0U3RhdGUSEgoKcmVhZF9hdF9tcxgBIAEoASIoChFNYXhXYWl0Q2hlY2twb2ludBITCgtzYXZlZF9hdF9tcxgBIAEoAWIGcHJvdG8z");
+  fileDesc("Chp0aWRlbGluZS92MS9tYXhfd2FpdC5wcm90bxILdGlkZWxpbmUudjEiqgEKC01heFdhaXRSdWxlEhMKC21heF93YWl0X21zGAEgASgBEhoKDW9uX3RpbWVfc2hhcmUYAiABKAFIAIgBARIXCgpzcGVlZF9oaW50GAMgASgBSAGIAQESHAoPc3RhcnR1cF9oaW50X21zGAQgASgBSAKIAQFCEAoOX29uX3RpbWVfc2hhcmVCDQoLX3NwZWVkX2hpbnRCEgoQX3N0YXJ0dXBfaGludF9tcyK+EgoMTWF4V2FpdFN0YXRlEjUKBnNhbXBsZRgBIAEoCzIgLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5TYW1wbGVIAIgBARIxCgRyYXRlGAIgASgLMh4udGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLlJhdGVIAYgBARIzCgVzcGVlZBgDIAEoCzIfLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5TcGVlZEgCiAEBEjcKB3N0YXJ0dXAYBCABKAsyIS50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuU3RhcnR1cEgDiAEBEjMKBXdhaXRzGAUgASgLMh8udGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLldhaXRzSASIAQESNwoHaGlzdG9yeRgGIAEoCzIhLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5IaXN0b3J5SAWIAQESPQoKdGhyb3VnaHB1dBgHIAEoCzIkLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5UaHJvdWdocHV0SAaIAQESMQoHbGVzc29ucxgIIAEoCzIbLnRpZGVsaW5lLnYxLk1heFdhaXRMZXNzb25zSAeIAQESOAoFdHJlbmQYCSABKAsyJC50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuRm9yZWNhc3RlckgIiAEBEjgKBWRhaWx5GAogASgLMiQudGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLkZvcmVjYXN0ZXJICYgBARI5CgZ3ZWVrbHkYCyABKAsyJC50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuRm9yZWNhc3RlckgKiAEBEhMKC3NpbmNlX2F0X21zGAwgASgBEhkKDHdvcmtlZF9hdF9tcxgNIAEoAUgLiAEBEjUKCHByb3Bvc2VkGA4gASgLMh4udGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLk1hcmtIDIgBARISCgpjb2xkX2F0X21zGA8gASgBGrwBCgZTYW1wbGUSDQoFYXRfbXMYASABKAESDwoHYmFja2xvZxgCIAEoARIPCgd3YWl0aW5nGAMgASgBEg0KBXJlYWR5GAQgASgFEgwKBGJ1c3kYBSABKAESGwoOYXJyaXZhbHNfdG90YWwYBiABKAFIAIgBARIeChFjb21wbGV0aW9uc190b3RhbBgHIAEoAUgBiAEBQhEKD19hcnJpdmFsc190b3RhbEIUChJfY29tcGxldGlvbnNfdG90YWwaVgoEUmF0ZRINCgVsZXZlbBgBIAEoARINCgVxdWljaxgCIAEoARIMCgRzbG93GAMgASgBEhIKCmRpc3BlcnNpb24YBCABKAESDgoGcmVjZW50GAUgASgBGjMKBkVmZm9ydBIQCghtZXNzYWdlcxgBIAEoARIXCg9yZXBsaWNhX3NlY29uZHMYAiABKAEauwEKBVNwZWVkEhcKCnBlcl9zZWNvbmQYASABKAFIAIgBARI4CglzYXR1cmF0ZWQYAiABKAsyIC50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuRWZmb3J0SAGIAQESNgoHb3ZlcmFsbBgDIAEoCzIgLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5FZmZvcnRIAogBAUINCgtfcGVyX3NlY29uZEIMCgpfc2F0dXJhdGVkQgoKCF9vdmVyYWxsGiwKBkNvaG9ydBITCgthc2tlZF9hdF9tcxgBIAEoARINCgVjb3VudBgCIAEoBRqfAQoHU3RhcnR1cBIYCgtkdXJhdGlvbl9tcxgBIAEoAUgAiAEBEjIKCHN0YXJ0aW5nGAIgAygLMiAudGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLkNvaG9ydBIQCghyZXBsaWNhcxgDIAEoBRINCgVyZWFkeRgEIAEoBRIVCg1jaGFuZ2VkX2F0X21zGAUgASgBQg4KDF9kdXJhdGlvbl9tcxokCgRNYXJrEg0KBWF0X21zGAEgASgBEg0KBXZhbHVlGAIgASgBGlQKBVdhaXRzEg8KB2Fycml2ZWQYASABKAESLQoFbWFya3MYAiADKAsyHi50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuTWFyaxILCgNkdWUYAyABKAEacAoHSGlzdG9yeRItCgVzdGVwcxgBIAMoCzIeLnRpZGVsaW5lLnYxLk1heFdhaXRTdGF0ZS5NYXJrEhAKCGFycml2YWxzGAIgASgBEgwKBGxhdGUYAyABKAESFgoOdHJpYWxfYmFja2xvZ3MYBCADKAEavQEKClRocm91Z2hwdXQSDwoHc2Vjb25kcxgBIAEoARI1CgZlZmZvcnQYAiABKAsyIC50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuRWZmb3J0SACIAQESEAoIcmVwbGljYXMYAyABKAESEgoKcGVyX3NlY29uZBgEIAEoARIfChJjYXBwZWRfdW50aWxfYXRfbXMYBSABKAFIAYgBAUIJCgdfZWZmb3J0QhUKE19jYXBwZWRfdW50aWxfYXRfbXMaOwoKUHJlZGljdGlvbhIRCglkdWVfYXRfbXMYASABKAESDAoEZnJvbRgCIAEoARIMCgRyaXNlGAMgASgBGu4BCgpGb3JlY2FzdGVyEjcKBnJlY29yZBgBIAEoCzIiLnRpZGVsaW5lLnYxLk1heFdhaXRMZXNzb25zLlJlY29yZEgAiAEBEjcKBG9wZW4YAiABKAsyJC50aWRlbGluZS52MS5NYXhXYWl0U3RhdGUuUHJlZGljdGlvbkgBiAEBEi0KBXNsb3RzGAMgAygLMh4udGlkZWxpbmUudjEuTWF4V2FpdFN0YXRlLk1hcmsSFQoNc2xvdF9hcnJpdmFscxgEIAEoARIUCgxzbG90X3NlY29uZHMYBSABKAFCCQoHX3JlY29yZEIHCgVfb3BlbkIJCgdfc2FtcGxlQgcKBV9yYXRlQggKBl9zcGVlZEIKCghfc3RhcnR1cEIICgZfd2FpdHNCCgoIX2hpc3RvcnlCDQoLX3Rocm91Z2hwdXRCCgoIX2xlc3NvbnNCCAoGX3RyZW5kQggKBl9kYWlseUIJCgdfd2Vla2x5Qg8KDV93b3JrZWRfYXRfbXNCCwoJX3Byb3Bvc2VkItoBCg5NYXhXYWl0TGVzc29ucxIPCgdzZWNvbmRzGAEgASgBEhAKCGFycml2YWxzGAIgASgBEgwKBGxhdGUYAyABKAESEgoKdHJpYWxfbGF0ZRgEIAMoARISCgpjb3JyZWN0aW9uGAUgASgBEhAKCHBhdXNlX21zGAYgASgBEgwKBHBlYWsYByABKAESEwoLcGVha19ncm93dGgYCCABKAESDQoFbGV2ZWwYCSABKAEaKwoGUmVjb3JkEhEKCWFncmVlbWVudBgBIAEoARIOCgZ3ZWlnaHQYAiABKAEilQMKEU1heFdhaXRDaGVja3BvaW50EhMKC3NhdmVkX2F0X21zGAEgASgBEhIKBXNwZWVkGAIgASgBSACIAQESFwoKc3RhcnR1cF9tcxgDIAEoAUgBiAEBEjEKB2xlc3NvbnMYBCABKAsyGy50aWRlbGluZS52MS5NYXhXYWl0TGVzc29uc0gCiAEBEjgKBWRhaWx5GAUgASgLMiQudGlkZWxpbmUudjEuTWF4V2FpdENoZWNrcG9pbnQuQ3ljbGVIA4gBARI5CgZ3ZWVrbHkYBiABKAsyJC50aWRlbGluZS52MS5NYXhXYWl0Q2hlY2twb2ludC5DeWNsZUgEiAEBGlwKBUN5Y2xlEg8KB3Byb2ZpbGUYASABKAkSNwoGcmVjb3JkGAIgASgLMiIudGlkZWxpbmUudjEuTWF4V2FpdExlc3NvbnMuUmVjb3JkSACIAQFCCQoHX3JlY29yZEIICgZfc3BlZWRCDQoLX3N0YXJ0dXBfbXNCCgoIX2xlc3NvbnNCCAoGX2RhaWx5QgkKB193ZWVrbHliBnByb3RvMw");
 
 /**
  * Keeps enough replicas that messages start being served within a time.
@@ -57,15 +57,94 @@ export const MaxWaitRuleSchema: GenMessage<MaxWaitRule> = /*@__PURE__*/
   messageDesc(file_tideline_v1_max_wait, 0);
 
 /**
- * What the rule remembers from one evaluation to the next.
+ * What the rule remembers from one evaluation to the next. Callers pass it back as it is.
+ * Rates are in messages a second.
  *
  * @generated from message tideline.v1.MaxWaitState
  */
 export type MaxWaitState = Message<"tideline.v1.MaxWaitState"> & {
   /**
-   * @generated from field: double read_at_ms = 1;
+   * @generated from field: optional tideline.v1.MaxWaitState.Sample sample = 1;
    */
-  readAtMs: number;
+  sample?: MaxWaitState_Sample | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Rate rate = 2;
+   */
+  rate?: MaxWaitState_Rate | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Speed speed = 3;
+   */
+  speed?: MaxWaitState_Speed | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Startup startup = 4;
+   */
+  startup?: MaxWaitState_Startup | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Waits waits = 5;
+   */
+  waits?: MaxWaitState_Waits | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.History history = 6;
+   */
+  history?: MaxWaitState_History | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Throughput throughput = 7;
+   */
+  throughput?: MaxWaitState_Throughput | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitLessons lessons = 8;
+   */
+  lessons?: MaxWaitLessons | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Forecaster trend = 9;
+   */
+  trend?: MaxWaitState_Forecaster | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Forecaster daily = 10;
+   */
+  daily?: MaxWaitState_Forecaster | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Forecaster weekly = 11;
+   */
+  weekly?: MaxWaitState_Forecaster | undefined;
+
+  /**
+   * When this state began. Nothing shrinks until it covers a whole hold.
+   *
+   * @generated from field: double since_at_ms = 12;
+   */
+  sinceAtMs: number;
+
+  /**
+   * When work was last present or expected. Absent if it never was.
+   *
+   * @generated from field: optional double worked_at_ms = 13;
+   */
+  workedAtMs?: number | undefined;
+
+  /**
+   * The count last proposed, and when.
+   *
+   * @generated from field: optional tideline.v1.MaxWaitState.Mark proposed = 14;
+   */
+  proposed?: MaxWaitState_Mark | undefined;
+
+  /**
+   * When the workload was last without replicas, or without a known speed.
+   *
+   * @generated from field: double cold_at_ms = 15;
+   */
+  coldAtMs: number;
 };
 
 /**
@@ -76,7 +155,538 @@ export const MaxWaitStateSchema: GenMessage<MaxWaitState> = /*@__PURE__*/
   messageDesc(file_tideline_v1_max_wait, 1);
 
 /**
- * What the rule has learned and keeps across restarts. It changes a few times an hour at most.
+ * The previous reading.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Sample
+ */
+export type MaxWaitState_Sample = Message<"tideline.v1.MaxWaitState.Sample"> & {
+  /**
+   * @generated from field: double at_ms = 1;
+   */
+  atMs: number;
+
+  /**
+   * @generated from field: double backlog = 2;
+   */
+  backlog: number;
+
+  /**
+   * The part of the backlog that no replica has taken.
+   *
+   * @generated from field: double waiting = 3;
+   */
+  waiting: number;
+
+  /**
+   * @generated from field: int32 ready = 4;
+   */
+  ready: number;
+
+  /**
+   * At most this many replicas were at work.
+   *
+   * @generated from field: double busy = 5;
+   */
+  busy: number;
+
+  /**
+   * @generated from field: optional double arrivals_total = 6;
+   */
+  arrivalsTotal?: number | undefined;
+
+  /**
+   * @generated from field: optional double completions_total = 7;
+   */
+  completionsTotal?: number | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Sample.
+ * Use `create(MaxWaitState_SampleSchema)` to create a new message.
+ */
+export const MaxWaitState_SampleSchema: GenMessage<MaxWaitState_Sample> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 0);
+
+/**
+ * Moving averages of the arrival rate.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Rate
+ */
+export type MaxWaitState_Rate = Message<"tideline.v1.MaxWaitState.Rate"> & {
+  /**
+   * @generated from field: double level = 1;
+   */
+  level: number;
+
+  /**
+   * @generated from field: double quick = 2;
+   */
+  quick: number;
+
+  /**
+   * @generated from field: double slow = 3;
+   */
+  slow: number;
+
+  /**
+   * The variance of the arrivals in a short time, over their mean: 1 when they are independent.
+   *
+   * @generated from field: double dispersion = 4;
+   */
+  dispersion: number;
+
+  /**
+   * Arrivals in about the last hour.
+   *
+   * @generated from field: double recent = 5;
+   */
+  recent: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Rate.
+ * Use `create(MaxWaitState_RateSchema)` to create a new message.
+ */
+export const MaxWaitState_RateSchema: GenMessage<MaxWaitState_Rate> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 1);
+
+/**
+ * Work done and the replica time that it took, with older work fading.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Effort
+ */
+export type MaxWaitState_Effort = Message<"tideline.v1.MaxWaitState.Effort"> & {
+  /**
+   * @generated from field: double messages = 1;
+   */
+  messages: number;
+
+  /**
+   * @generated from field: double replica_seconds = 2;
+   */
+  replicaSeconds: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Effort.
+ * Use `create(MaxWaitState_EffortSchema)` to create a new message.
+ */
+export const MaxWaitState_EffortSchema: GenMessage<MaxWaitState_Effort> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 2);
+
+/**
+ * One replica's speed.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Speed
+ */
+export type MaxWaitState_Speed = Message<"tideline.v1.MaxWaitState.Speed"> & {
+  /**
+   * Absent until it has been measured.
+   *
+   * @generated from field: optional double per_second = 1;
+   */
+  perSecond?: number | undefined;
+
+  /**
+   * While messages were waiting, which shows the speed.
+   *
+   * @generated from field: optional tideline.v1.MaxWaitState.Effort saturated = 2;
+   */
+  saturated?: MaxWaitState_Effort | undefined;
+
+  /**
+   * At any time, which shows a speed that a replica reaches at least.
+   *
+   * @generated from field: optional tideline.v1.MaxWaitState.Effort overall = 3;
+   */
+  overall?: MaxWaitState_Effort | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Speed.
+ * Use `create(MaxWaitState_SpeedSchema)` to create a new message.
+ */
+export const MaxWaitState_SpeedSchema: GenMessage<MaxWaitState_Speed> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 3);
+
+/**
+ * Replicas that were asked for at about the same time and are not ready yet.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Cohort
+ */
+export type MaxWaitState_Cohort = Message<"tideline.v1.MaxWaitState.Cohort"> & {
+  /**
+   * @generated from field: double asked_at_ms = 1;
+   */
+  askedAtMs: number;
+
+  /**
+   * @generated from field: int32 count = 2;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Cohort.
+ * Use `create(MaxWaitState_CohortSchema)` to create a new message.
+ */
+export const MaxWaitState_CohortSchema: GenMessage<MaxWaitState_Cohort> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 4);
+
+/**
+ * @generated from message tideline.v1.MaxWaitState.Startup
+ */
+export type MaxWaitState_Startup = Message<"tideline.v1.MaxWaitState.Startup"> & {
+  /**
+   * Absent until it has been measured.
+   *
+   * @generated from field: optional double duration_ms = 1;
+   */
+  durationMs?: number | undefined;
+
+  /**
+   * Oldest first.
+   *
+   * @generated from field: repeated tideline.v1.MaxWaitState.Cohort starting = 2;
+   */
+  starting: MaxWaitState_Cohort[];
+
+  /**
+   * @generated from field: int32 replicas = 3;
+   */
+  replicas: number;
+
+  /**
+   * @generated from field: int32 ready = 4;
+   */
+  ready: number;
+
+  /**
+   * When `replicas` last changed.
+   *
+   * @generated from field: double changed_at_ms = 5;
+   */
+  changedAtMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Startup.
+ * Use `create(MaxWaitState_StartupSchema)` to create a new message.
+ */
+export const MaxWaitState_StartupSchema: GenMessage<MaxWaitState_Startup> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 5);
+
+/**
+ * A figure at an instant.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Mark
+ */
+export type MaxWaitState_Mark = Message<"tideline.v1.MaxWaitState.Mark"> & {
+  /**
+   * @generated from field: double at_ms = 1;
+   */
+  atMs: number;
+
+  /**
+   * @generated from field: double value = 2;
+   */
+  value: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Mark.
+ * Use `create(MaxWaitState_MarkSchema)` to create a new message.
+ */
+export const MaxWaitState_MarkSchema: GenMessage<MaxWaitState_Mark> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 6);
+
+/**
+ * Enough of the recent arrivals to tell how long the waiting messages have waited.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Waits
+ */
+export type MaxWaitState_Waits = Message<"tideline.v1.MaxWaitState.Waits"> & {
+  /**
+   * @generated from field: double arrived = 1;
+   */
+  arrived: number;
+
+  /**
+   * Earlier values of `arrived`, oldest first, back to one waiting time ago.
+   *
+   * @generated from field: repeated tideline.v1.MaxWaitState.Mark marks = 2;
+   */
+  marks: MaxWaitState_Mark[];
+
+  /**
+   * Messages whose waiting time has run out, served or not.
+   *
+   * @generated from field: double due = 3;
+   */
+  due: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Waits.
+ * Use `create(MaxWaitState_WaitsSchema)` to create a new message.
+ */
+export const MaxWaitState_WaitsSchema: GenMessage<MaxWaitState_Waits> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 7);
+
+/**
+ * The demand of the last few start-up times.
+ *
+ * @generated from message tideline.v1.MaxWaitState.History
+ */
+export type MaxWaitState_History = Message<"tideline.v1.MaxWaitState.History"> & {
+  /**
+   * The rate that was planned for at the end of each step, oldest first.
+   *
+   * @generated from field: repeated tideline.v1.MaxWaitState.Mark steps = 1;
+   */
+  steps: MaxWaitState_Mark[];
+
+  /**
+   * Since the last of those.
+   *
+   * @generated from field: double arrivals = 2;
+   */
+  arrivals: number;
+
+  /**
+   * @generated from field: double late = 3;
+   */
+  late: number;
+
+  /**
+   * The backlog that each level of spare capacity would have left.
+   *
+   * @generated from field: repeated double trial_backlogs = 4;
+   */
+  trialBacklogs: number[];
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.History.
+ * Use `create(MaxWaitState_HistorySchema)` to create a new message.
+ */
+export const MaxWaitState_HistorySchema: GenMessage<MaxWaitState_History> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 8);
+
+/**
+ * Throughput while messages wait, to tell whether more replicas bring more of it.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Throughput
+ */
+export type MaxWaitState_Throughput = Message<"tideline.v1.MaxWaitState.Throughput"> & {
+  /**
+   * @generated from field: double seconds = 1;
+   */
+  seconds: number;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Effort effort = 2;
+   */
+  effort?: MaxWaitState_Effort | undefined;
+
+  /**
+   * The last count that paid off, and what it completed in a second.
+   *
+   * @generated from field: double replicas = 3;
+   */
+  replicas: number;
+
+  /**
+   * @generated from field: double per_second = 4;
+   */
+  perSecond: number;
+
+  /**
+   * Set while growth beyond that count is refused.
+   *
+   * @generated from field: optional double capped_until_at_ms = 5;
+   */
+  cappedUntilAtMs?: number | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Throughput.
+ * Use `create(MaxWaitState_ThroughputSchema)` to create a new message.
+ */
+export const MaxWaitState_ThroughputSchema: GenMessage<MaxWaitState_Throughput> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 9);
+
+/**
+ * A rise in the arrival rate that was predicted and is still to be checked.
+ *
+ * @generated from message tideline.v1.MaxWaitState.Prediction
+ */
+export type MaxWaitState_Prediction = Message<"tideline.v1.MaxWaitState.Prediction"> & {
+  /**
+   * @generated from field: double due_at_ms = 1;
+   */
+  dueAtMs: number;
+
+  /**
+   * @generated from field: double from = 2;
+   */
+  from: number;
+
+  /**
+   * @generated from field: double rise = 3;
+   */
+  rise: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Prediction.
+ * Use `create(MaxWaitState_PredictionSchema)` to create a new message.
+ */
+export const MaxWaitState_PredictionSchema: GenMessage<MaxWaitState_Prediction> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 10);
+
+/**
+ * @generated from message tideline.v1.MaxWaitState.Forecaster
+ */
+export type MaxWaitState_Forecaster = Message<"tideline.v1.MaxWaitState.Forecaster"> & {
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitLessons.Record record = 1;
+   */
+  record?: MaxWaitLessons_Record | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitState.Prediction open = 2;
+   */
+  open?: MaxWaitState_Prediction | undefined;
+
+  /**
+   * For a cycle: the mean rate of each slot that has ended since the checkpoint, and the slot under way.
+   *
+   * @generated from field: repeated tideline.v1.MaxWaitState.Mark slots = 3;
+   */
+  slots: MaxWaitState_Mark[];
+
+  /**
+   * @generated from field: double slot_arrivals = 4;
+   */
+  slotArrivals: number;
+
+  /**
+   * @generated from field: double slot_seconds = 5;
+   */
+  slotSeconds: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitState.Forecaster.
+ * Use `create(MaxWaitState_ForecasterSchema)` to create a new message.
+ */
+export const MaxWaitState_ForecasterSchema: GenMessage<MaxWaitState_Forecaster> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 1, 11);
+
+/**
+ * What days of traffic have taught, with older days fading.
+ *
+ * @generated from message tideline.v1.MaxWaitLessons
+ */
+export type MaxWaitLessons = Message<"tideline.v1.MaxWaitLessons"> & {
+  /**
+   * @generated from field: double seconds = 1;
+   */
+  seconds: number;
+
+  /**
+   * @generated from field: double arrivals = 2;
+   */
+  arrivals: number;
+
+  /**
+   * Messages that waited too long.
+   *
+   * @generated from field: double late = 3;
+   */
+  late: number;
+
+  /**
+   * Messages that would have waited too long at each level of spare capacity.
+   *
+   * @generated from field: repeated double trial_late = 4;
+   */
+  trialLate: number[];
+
+  /**
+   * Extra capacity, as a share, for lateness that the trials do not explain.
+   *
+   * @generated from field: double correction = 5;
+   */
+  correction: number;
+
+  /**
+   * The longest recent silence that was worth staying up for.
+   *
+   * @generated from field: double pause_ms = 6;
+   */
+  pauseMs: number;
+
+  /**
+   * The highest demand that lasted a step.
+   *
+   * @generated from field: double peak = 7;
+   */
+  peak: number;
+
+  /**
+   * How far, as a share, recent peaks have exceeded the one before.
+   *
+   * @generated from field: double peak_growth = 8;
+   */
+  peakGrowth: number;
+
+  /**
+   * The level of spare capacity in force.
+   *
+   * @generated from field: double level = 9;
+   */
+  level: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitLessons.
+ * Use `create(MaxWaitLessonsSchema)` to create a new message.
+ */
+export const MaxWaitLessonsSchema: GenMessage<MaxWaitLessons> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 2);
+
+/**
+ * How a forecaster's predicted rises compare with those that came.
+ *
+ * @generated from message tideline.v1.MaxWaitLessons.Record
+ */
+export type MaxWaitLessons_Record = Message<"tideline.v1.MaxWaitLessons.Record"> & {
+  /**
+   * The sum of each predicted rise times the real one.
+   *
+   * @generated from field: double agreement = 1;
+   */
+  agreement: number;
+
+  /**
+   * The sum of each predicted rise squared.
+   *
+   * @generated from field: double weight = 2;
+   */
+  weight: number;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitLessons.Record.
+ * Use `create(MaxWaitLessons_RecordSchema)` to create a new message.
+ */
+export const MaxWaitLessons_RecordSchema: GenMessage<MaxWaitLessons_Record> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 2, 0);
+
+/**
+ * What the rule keeps across restarts: under 3 KB, and changed three times an hour at most.
  *
  * @generated from message tideline.v1.MaxWaitCheckpoint
  */
@@ -85,6 +695,33 @@ export type MaxWaitCheckpoint = Message<"tideline.v1.MaxWaitCheckpoint"> & {
    * @generated from field: double saved_at_ms = 1;
    */
   savedAtMs: number;
+
+  /**
+   * Messages that one replica completes in a second.
+   *
+   * @generated from field: optional double speed = 2;
+   */
+  speed?: number | undefined;
+
+  /**
+   * @generated from field: optional double startup_ms = 3;
+   */
+  startupMs?: number | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitLessons lessons = 4;
+   */
+  lessons?: MaxWaitLessons | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitCheckpoint.Cycle daily = 5;
+   */
+  daily?: MaxWaitCheckpoint_Cycle | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitCheckpoint.Cycle weekly = 6;
+   */
+  weekly?: MaxWaitCheckpoint_Cycle | undefined;
 };
 
 /**
@@ -92,5 +729,31 @@ export type MaxWaitCheckpoint = Message<"tideline.v1.MaxWaitCheckpoint"> & {
  * Use `create(MaxWaitCheckpointSchema)` to create a new message.
  */
 export const MaxWaitCheckpointSchema: GenMessage<MaxWaitCheckpoint> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_max_wait, 2);
+  messageDesc(file_tideline_v1_max_wait, 3);
+
+/**
+ * The usual arrival rate at each time of a day or a week.
+ *
+ * @generated from message tideline.v1.MaxWaitCheckpoint.Cycle
+ */
+export type MaxWaitCheckpoint_Cycle = Message<"tideline.v1.MaxWaitCheckpoint.Cycle"> & {
+  /**
+   * Two characters for each slot, on a logarithmic scale. Empty until a slot is known.
+   *
+   * @generated from field: string profile = 1;
+   */
+  profile: string;
+
+  /**
+   * @generated from field: optional tideline.v1.MaxWaitLessons.Record record = 2;
+   */
+  record?: MaxWaitLessons_Record | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.MaxWaitCheckpoint.Cycle.
+ * Use `create(MaxWaitCheckpoint_CycleSchema)` to create a new message.
+ */
+export const MaxWaitCheckpoint_CycleSchema: GenMessage<MaxWaitCheckpoint_Cycle> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_max_wait, 3, 0);
 

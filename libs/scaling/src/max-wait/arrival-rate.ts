@@ -1,0 +1,41 @@
+import { clamp } from '../basics/counts.ts';
+import { approach, fade, HOUR_SECONDS } from './fading.ts';
+import type { Interval } from './interval.ts';
+import type { Rate } from './state.ts';
+import type { Timescale } from './timescale.ts';
+
+/** A quick average must be this many standard deviations away before it is believed. */
+const SIGNIFICANCE = 3;
+const QUICK_SPANS_IN_A_BEAT = 16;
+/** The relative error that the level is averaged down to. */
+const PRECISION = 0.04;
+const DISPERSION_BEATS = 10;
+export const LEVEL_BEATS = 0.5;
+export const SLOW_BEATS = 2;
+
+export function steadyRate(perSecond: number): Rate {
+  return { level: perSecond, quick: perSecond, slow: perSecond, dispersion: 1, recent: 0 };
+}
+
+/** Averages over noise, yet follows a real jump in seconds: one that the usual noise cannot explain. */
+export function learnRate(rate: Rate, { arrivals, seconds }: Interval, { beat }: Timescale): Rate {
+  const seen = arrivals / seconds;
+  const quickSeconds = beat / QUICK_SPANS_IN_A_BEAT;
+  const quick = approach(rate.quick, seen, seconds, quickSeconds);
+  // Few or lumpy arrivals need a longer average to be as precise.
+  const preciseSeconds = rate.dispersion / (2 * Math.max(rate.level, 1e-9) * PRECISION ** 2);
+  const levelSeconds = clamp(preciseSeconds, beat * LEVEL_BEATS, beat * SLOW_BEATS);
+  const smooth = approach(rate.level, seen, seconds, levelSeconds);
+  const spanSeconds = Math.max(2 * quickSeconds, seconds);
+  // One message in the span is the least that can be told from none.
+  const usual = Math.max(smooth, quick, 1 / spanSeconds);
+  const doubt = SIGNIFICANCE * Math.sqrt((rate.dispersion * usual) / spanSeconds);
+  const surprise = ((seen - rate.quick) ** 2 * seconds) / Math.max(smooth, 1 / beat);
+  return {
+    level: clamp(smooth, quick - doubt, quick + doubt),
+    quick,
+    slow: approach(rate.slow, seen, seconds, beat * SLOW_BEATS),
+    dispersion: approach(rate.dispersion, surprise, Math.min(seconds, beat), beat * DISPERSION_BEATS),
+    recent: rate.recent * fade(seconds, Math.max(HOUR_SECONDS, beat * DISPERSION_BEATS)) + arrivals,
+  };
+}

@@ -1,0 +1,46 @@
+import type { Plain } from '@tideline/contracts';
+import type { MaxWaitRule } from '@tideline/contracts/max_wait';
+import { clamp } from '../basics/counts.ts';
+import { DEFAULT_ON_TIME_SHARE } from './rule.ts';
+
+const ASSUMED_STARTUP_MS = 30_000;
+const SHORTEST_BEAT_SECONDS = 4;
+const LONGEST_BEAT_SECONDS = 1800;
+const STEPS_IN_A_BEAT = 4;
+/** Demand that needs spare capacity is demand that comes back, so its peaks are held for longer. */
+const HOLD_BEATS = { least: 2.5, forEachSpareLevel: 30, most: 15 };
+
+/** Every time that the method uses, in seconds. All follow from the allowed wait and the start-up time. */
+export interface Timescale {
+  wait: number;
+  startup: number;
+  /** How long it takes for a decision to matter. */
+  beat: number;
+  /** How often the demand is recorded. */
+  step: number;
+  /** How long a peak of demand is provided for. A replica that is dropped and asked for again costs a start-up. */
+  hold: number;
+  /** How long a surge goes unanswered beyond the allowed wait. Only spare capacity covers this. */
+  exposure: number;
+  /** The share of messages that may be late. */
+  allowance: number;
+}
+
+export function timescaleOf(
+  rule: Plain<MaxWaitRule>,
+  measuredStartupMs: number | undefined,
+  spareLevel: number,
+): Timescale {
+  const wait = rule.maxWaitMs / 1000;
+  const startup = (measuredStartupMs ?? rule.startupHintMs ?? ASSUMED_STARTUP_MS) / 1000;
+  const beat = clamp(Math.max(startup, Math.min(wait, 60)), SHORTEST_BEAT_SECONDS, LONGEST_BEAT_SECONDS);
+  return {
+    wait,
+    startup,
+    beat,
+    step: beat / STEPS_IN_A_BEAT,
+    hold: beat * Math.min(HOLD_BEATS.most, HOLD_BEATS.least + HOLD_BEATS.forEachSpareLevel * spareLevel),
+    exposure: Math.max(0, startup - wait),
+    allowance: 1 - (rule.onTimeShare ?? DEFAULT_ON_TIME_SHARE),
+  };
+}
