@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { registerServices } from './commands/services.ts';
 import { registerSidecar } from './commands/sidecar.ts';
+import { registerSimulate } from './commands/simulate.ts';
 import type { CliContext } from './context.ts';
 
 export function createProgram(context: CliContext): Command {
@@ -10,7 +11,7 @@ export function createProgram(context: CliContext): Command {
     .showHelpAfterError('Add --help to see what it takes.')
     .configureOutput({ writeOut: (text) => context.stdout.write(text), writeErr: (text) => context.stderr.write(text) })
     .exitOverride();
-  const commands = [registerServices, registerSidecar];
+  const commands = [registerServices, registerSidecar, registerSimulate];
   for (const register of commands) register(program, context);
   return program;
 }

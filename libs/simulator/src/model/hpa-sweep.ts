@@ -16,7 +16,7 @@ export interface HpaSweep {
   /** The cheapest setting that keeps the on-time share, if any does. */
   best: HpaTrial | null;
   /** The setting with the highest on-time share. */
-  mostOnTime: HpaTrial | null;
+  mostOnTime: HpaTrial;
   trials: HpaTrial[];
 }
 
@@ -61,7 +61,7 @@ export function sweepHpa(demand: Demand, model: QueueModel, options: SweepOption
   const cheapestFirst = trials.toSorted((a, b) => a.cost - b.cost);
   return {
     best: cheapestFirst.find((trial) => trial.onTime >= onTimeShare) ?? null,
-    mostOnTime: cheapestFirst.toSorted((a, b) => b.onTime - a.onTime)[0] ?? null,
+    mostOnTime: cheapestFirst.reduce((most, trial) => (trial.onTime > most.onTime ? trial : most)),
     trials,
   };
 }

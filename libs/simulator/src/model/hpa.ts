@@ -1,6 +1,6 @@
 import type { Controller } from './queue-model.ts';
 
-export const HPA_SYNC_SECONDS = 15;
+const HPA_SYNC_SECONDS = 15;
 const TOLERANCE = 0.1;
 const RATE_WINDOW_SECONDS = 60;
 

@@ -1,0 +1,85 @@
+import type { SourceDetail, TraceOptions } from '@tideline/simulator';
+import { InvalidArgumentError, type Option } from 'commander';
+import { flag, toggle } from '../options/flags.ts';
+
+export interface SimulateFlags extends Omit<TraceOptions, 'decimal'> {
+  trace: string;
+  policy?: string;
+  /** Durations, as written. */
+  maxWait?: string;
+  startup?: string;
+  interval?: string;
+  onTimePercent?: number;
+  speed: number;
+  maxReplicas?: number;
+  busyReplicas?: number;
+  scale?: number;
+  days?: number;
+  source: SourceDetail;
+  decimal?: 'point' | 'comma';
+  compare: boolean;
+  html?: string;
+  json: boolean;
+}
+
+function numberFlag(flags: string, description: string, [lowest, highest]: [number, number]): Option {
+  const whole = flags.endsWith('<count>');
+  return flag(flags, description).argParser((text) => {
+    const value = Number(text);
+    if (value >= lowest && value <= highest && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(
+      `Write a ${whole ? 'whole ' : ''}number from ${String(lowest)} to ${String(highest)}.`,
+    );
+  });
+}
+
+function timeZone(name: string): string {
+  try {
+    return new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
+  } catch {
+    throw new InvalidArgumentError('Write a zone such as Europe/Berlin.');
+  }
+}
+
+export function simulateFlags(): Option[] {
+  const model = [
+    flag('--max-wait <duration>', "the longest wait that is on time (default: the policy's maxWait, or 10s)"),
+    numberFlag('--on-time-percent <percent>', "the aim (default: the policy's, or 99)", [50, 99.99]),
+    numberFlag('--speed <rate>', 'messages that one replica serves in a second', [0.00001, 1e6]).default(1),
+    flag('--startup <duration>', 'from asking for a replica until it serves (default: 60s)'),
+    numberFlag('--max-replicas <count>', "the most that may run (default: the policy's, or 1000)", [1, 1e6]),
+    numberFlag(
+      '--busy-replicas <number>',
+      'scale the trace so that its 95th percentile keeps this many busy (default: 50)',
+      [0.01, 1e6],
+    ).conflicts('scale'),
+    numberFlag('--scale <factor>', 'multiply the arrivals by this instead; 1 replays them as they are', [1e-9, 1e9]),
+    numberFlag('--days <days>', 'how much of the trace to use (default: 14)', [0.001, 120]),
+    flag('--source <detail>', 'what the source sees').choices(['full', 'totals', 'backlog']).default('full'),
+    flag('--interval <duration>', "how often it is read (default: the signal's interval, or 1s)"),
+  ];
+  const reading = [
+    flag('--column <name>', 'the column of arrivals, by name or number'),
+    flag('--values <meaning>', 'arrivals in the row, a second, or so far (default: count)').choices([
+      'count',
+      'rate',
+      'total',
+    ]),
+    flag('--gaps <fill>', 'what missing rows mean (default: zero)').choices(['zero', 'hold']),
+    flag('--time-zone <zone>', 'for times without an offset (default: UTC)').argParser(timeZone),
+    flag('--date-order <order>', 'for dates such as 01/02/2027').choices(['dmy', 'mdy']),
+    flag('--decimal <mark>', 'for numbers such as 1,234').choices(['point', 'comma']),
+  ];
+  return [
+    flag(
+      '--trace <file>',
+      'rows of timestamp,arrivals, or a Prometheus range query; - is standard input',
+    ).makeOptionMandatory(),
+    flag('--policy <file>', 'an Autoscaler manifest (default: one signal with maxWait)'),
+    toggle('--compare', 'add the HPA on arrival rate and on backlog, each at its best setting'),
+    flag('--html <file>', 'write a self-contained report, with the comparison'),
+    toggle('--json', 'print JSON'),
+    ...model.map((option) => option.helpGroup('The model:')),
+    ...reading.map((option) => option.helpGroup('Reading the trace:')),
+  ];
+}
