@@ -2,7 +2,8 @@ import type { Worker, WorkerSpec } from '@tideline/kinds/worker';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { consistently, eventually, startCluster, startKubelet, startRedis, startTideline } from '../stack/index.ts';
 import type { Cluster, Kubelet, KubeObject, Namespace, RedisServer, Tideline } from '../stack/index.ts';
-import { conditionsOf, eventsOf, podTemplate, untilStatus, worker } from '../workers/index.ts';
+import { startWebServer } from '../servers/index.ts';
+import { conditionsOf, eventsOf, podTemplate, sidecarPods, untilStatus, worker } from '../workers/index.ts';
 
 type StatefulSet = KubeObject<{ replicas: number; template: WorkerSpec['template']; podManagementPolicy: string }>;
 
@@ -20,7 +21,7 @@ beforeAll(async () => {
     startCluster({ controllerManager, scheduler: true, audit: true }),
     startRedis(),
   ]);
-  [kubelet, tideline] = await Promise.all([startKubelet(cluster), start('tideline:1')]);
+  [kubelet, tideline] = await Promise.all([startKubelet(cluster, sidecarPods('peek')), start('tideline:1')]);
 });
 
 afterAll(async () => {
@@ -143,6 +144,25 @@ describe.concurrent('children', () => {
     await ns.patch('Worker', 'w', { spec: { hpa: null } });
     await gone(ns, 'autoscaling/v2/HorizontalPodAutoscaler');
     await eventually(async () => expect(Object.keys(conditionsOf(await ns.get('Worker', 'w')))).toHaveLength(3));
+  });
+
+  it("include an Autoscaler that peeks, and then scales by the sidecars' counts", async ({ onTestFinished }) => {
+    const ns = await cluster.newNamespace('peek');
+    const gate = Promise.withResolvers<{ status: number }>();
+    const main = await startWebServer(({ method }) => (method === 'POST' ? gate.promise : { status: 204 }));
+    onTestFinished(() => main.stop());
+    for (let n = 0; n < 6; n++) await redis.client.xadd(ns.name, '*', 'body', 'x');
+    const sources = [{ name: 'jobs', redis: { address: redis.address, key: ns.name } }];
+    const autoscale = { maxReplicas: 5, perReplica: 3, peekAfter: '2s', cooldown: '0s', scaleDown: { window: '0s' } };
+    // This main is shared and never ends, so a sidecar that has drained would wait out the grace period.
+    const template = podTemplate({}, { terminationGracePeriodSeconds: 1 });
+    await ns.create(
+      worker({ replicas: 0, template, sources, autoscale, sidecar: { mainPort: main.port, timeout: '5m' } }),
+    );
+    await untilStatus(ns, { replicas: 2 });
+    gate.resolve({ status: 204 });
+    await eventually(async () => (await statefulSet(ns)).spec.replicas === 0);
+    expect(await redis.client.xpending(ns.name, 'w')).toEqual([0, null, null, null]);
   });
 
   it('include a VerticalPodAutoscaler once the cluster has that kind', async () => {

@@ -128,7 +128,7 @@ describe('comparing', () => {
     expect(difference(live)).toBeUndefined();
     const template = renderPodTemplate(consumer, 'other:1');
     expect(difference({ ...live, spec: { ...live.spec, template } })).toBe(
-      'spec.template.spec.initContainers[tideline-init].image',
+      'spec.template.spec.containers[tideline-sidecar].image',
     );
     expect(renderChild(consumer, STATEFUL_SET)?.lacksImage).toBe(true);
   });

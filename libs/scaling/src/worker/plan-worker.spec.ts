@@ -1,7 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import { ChildAction, ChildKind, ChildState } from '@tideline/contracts/worker';
 import type { WorkerChild, WorkerDeletion, WorkerQuestion } from '@tideline/contracts/worker';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { planWorker } from './plan-worker.ts';
 

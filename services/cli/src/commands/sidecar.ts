@@ -2,6 +2,7 @@ import { InvalidArgumentError, type Command, type Option } from 'commander';
 import type { CliContext } from '../context.ts';
 import { flag, portFlag } from '../options/flags.ts';
 import { processFlags, type ProcessFlags } from '../options/service-flags.ts';
+import { missedSigterm } from '../serve/missed-sigterm.ts';
 
 interface SidecarFlags extends ProcessFlags {
   sidecarConfig: string;
@@ -25,6 +26,9 @@ function replicaFlag(): Option {
 }
 
 async function runSidecar(context: CliContext, flags: SidecarFlags): Promise<void> {
+  // A pod may be scaled down as it starts. It must then take no message, since nothing would drain it.
+  if (missedSigterm()) return;
+  const stopping = context.stopSignal();
   const [{ serve }, { readSettings, readToken, startSidecar }] = await Promise.all([
     import('../serve/serve.ts'),
     import('@tideline/sidecar'),
@@ -32,12 +36,13 @@ async function runSidecar(context: CliContext, flags: SidecarFlags): Promise<voi
   const { replica, host, port } = flags;
   const settings = readSettings(flags.sidecarConfig, context.env);
   const token = await readToken(flags.tokenFile);
-  await serve(context, flags, (runtime) =>
-    runtime.start('sidecar', async (telemetry) => {
+  await serve({ ...context, stopSignal: () => stopping }, flags, async (runtime) => {
+    if (stopping.aborted) return;
+    await runtime.start('sidecar', async (telemetry) => {
       const sidecar = await startSidecar({ settings, replica, token, host, port, clock: context.clock, telemetry });
       return { address: `${host ?? '*'}:${String(sidecar.port)}`, ready: () => true, stop: () => sidecar.stop() };
-    }),
-  );
+    });
+  });
 }
 
 export function registerSidecar(program: Command, context: CliContext): void {

@@ -39,10 +39,11 @@ function headline({ metadata, status }: Worker, { answer, problem }: Knowledge):
 
 export function describeWorker(worker: Worker, knowledge: Knowledge): Description {
   const { question, answer } = knowledge;
+  const { current = 0, ready: readyReplicas = 0 } = question?.pods ?? {};
   const fields = {
     ...headline(worker, knowledge),
-    replicas: question?.pods?.current ?? 0,
-    readyReplicas: question?.pods?.ready ?? 0,
+    replicas: current,
+    readyReplicas,
     selector: selectorOf(worker),
     cleanupStartTime: timeText(question?.deletion?.startedAtMs),
   };

@@ -79,8 +79,9 @@ function observeChild(worker: Worker, resource: ChildResource, store: Store<Live
   return { ...base, state: ChildState.MATCHES, problem: problemOf(live, resource) };
 }
 
-function deletionOf(worker: Worker, jobs: LiveChild[], memory: Memory): Plain<WorkerDeletion> {
-  const { finalizers = [] } = worker.metadata;
+function deletionOf(worker: Worker, memory: Memory, jobs: LiveChild[] = []): Plain<WorkerDeletion> | undefined {
+  const { finalizers = [], deletionTimestamp } = worker.metadata;
+  if (!deletionTimestamp) return undefined;
   return {
     startedAtMs: memory.deletionSeenAtMs,
     orphaning: finalizers.includes('orphan'),
@@ -106,7 +107,7 @@ export function observeWorker(worker: Worker, watches: ChildWatches, memory: Mem
     pods: workload && belongsTo(workload, worker) ? podsOf(workload) : undefined,
     cleanup: cleanupPolicyOf(worker),
     hasFinalizer: metadata.finalizers?.includes(CLEANUP_FINALIZER) ?? false,
-    deletion: metadata.deletionTimestamp ? deletionOf(worker, cleanup?.jobs ?? [], memory) : undefined,
+    deletion: deletionOf(worker, memory, cleanup?.jobs),
     stale: [workloads, cleanup?.store].some((store) => store?.fresh === false),
   };
   const versions = watched.map(
