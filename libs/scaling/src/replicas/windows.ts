@@ -24,10 +24,12 @@ interface Window {
   nowMs: number;
 }
 
-/** Joins the two proposals that ended closest together, which holds the count for a moment longer. */
+/** Joins the two neighbours that together held for the shortest time, which holds the count for a moment longer. */
 function thinned(held: Held[]): Held[] {
-  const gaps = held.map(({ endedAtMs = 0 }, index) => (held[index + 1]?.endedAtMs ?? Infinity) - endedAtMs);
-  const at = Math.max(0, gaps.indexOf(Math.min(...gaps)));
+  const spans = held.map(
+    (_, index) => (held[index + 1]?.endedAtMs ?? Infinity) - (held[index - 1]?.endedAtMs ?? -Infinity),
+  );
+  const at = Math.max(0, spans.indexOf(Math.min(...spans)));
   return held.toSpliced(at, 2, { replicas: held[at]?.replicas ?? 0, endedAtMs: held[at + 1]?.endedAtMs });
 }
 
