@@ -94,6 +94,11 @@ describe.for(['postgresql', 'mysql'] as const)('%s', (name) => {
     expect(await startHub().read(spec(query))).toMatchObject(expected);
   });
 
+  it('reports a missing password', async () => {
+    const { error } = await startHub().read(spec('SELECT 1', { passwordSecretRef: undefined }));
+    expect(error?.reason).toBe('AuthenticationFailed');
+  });
+
   it('cannot write', async () => {
     const sources = startHub();
     for (const query of ['DELETE FROM jobs', 'DROP TABLE jobs', 'COMMIT; DELETE FROM jobs']) {
