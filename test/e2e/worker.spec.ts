@@ -93,6 +93,15 @@ describe.concurrent('children', () => {
     await eventually(() => ns.get('Service', 'w'));
   });
 
+  it('settle when the API server rewrites a field', async () => {
+    const ns = await running({
+      template: podTemplate({}, { serviceAccount: 'ignored', serviceAccountName: 'default' }),
+    });
+    const writes = (): number => cluster.writes({ namespace: ns.name, resource: 'statefulsets' }).length;
+    const before = writes();
+    await consistently(() => writes() === before, 1000);
+  });
+
   it('never touch an object of the same name that is not theirs', async () => {
     const ns = await cluster.newNamespace();
     const foreign = await ns.create({

@@ -32,7 +32,7 @@ type Finding = Pick<Child, 'state'> & Partial<Child>;
 /** What a tracker remembers between looks. */
 export interface Memory {
   /**
-   * The resourceVersion that each child had when it was last applied. If it still has it, applying changed nothing:
+   * The version that each child had when its drift was last repaired. If it still has it, applying changed nothing:
    * what differs is the API server's or a webhook's doing, and applying again would be a write for nothing.
    */
   applied: Map<ChildKind, string>;
@@ -41,8 +41,11 @@ export interface Memory {
 
 export interface Observation {
   question: Plain<WorkerQuestion>;
-  versions: Map<ChildKind, string>;
+  /** The versions of the children that were applied from the current spec and yet differ from it. */
+  drifted: Map<ChildKind, string>;
 }
+
+type Seen = Child & { driftedAt?: string };
 
 const isSettled = (store: Store<LiveChild>): boolean => store.synced || store.error !== undefined;
 
@@ -57,12 +60,17 @@ function problemOf({ status }: LiveChild, { id }: ChildResource): string | undef
   return status?.conditions?.find((condition) => condition.type === type && condition.status === 'False')?.message;
 }
 
+// A Service has no generation.
+function versionOf({ metadata }: LiveChild): string {
+  return `${metadata.uid}/${String(metadata.generation ?? metadata.resourceVersion)}`;
+}
+
 function findAbsent({ synced, error }: Store<LiveChild>): Finding {
   if (hasStatus(error, 404)) return { state: ChildState.NOT_INSTALLED };
   return synced ? { state: ChildState.ABSENT } : { state: ChildState.UNSPECIFIED, problem: errorMessage(error) };
 }
 
-function observeChild(worker: Worker, resource: ChildResource, store: Store<LiveChild>, memory: Memory): Child {
+function observeChild(worker: Worker, resource: ChildResource, store: Store<LiveChild>, memory: Memory): Seen {
   const found = store.get(worker.metadata);
   const live = found && belongsTo(found, worker) ? found : undefined;
   const rendered = renderChild(worker, resource, { live });
@@ -72,10 +80,10 @@ function observeChild(worker: Worker, resource: ChildResource, store: Store<Live
   if (live.metadata.deletionTimestamp) return { ...base, state: ChildState.TERMINATING };
   if (!rendered) return { ...base, state: ChildState.DIFFERS };
 
-  const accepted =
-    memory.applied.get(resource.id) === live.metadata.resourceVersion && isCurrent(rendered.manifest, live);
+  const driftedAt = isCurrent(rendered.manifest, live) ? versionOf(live) : undefined;
+  const accepted = driftedAt !== undefined && memory.applied.get(resource.id) === driftedAt;
   const difference = accepted ? undefined : childDifference(rendered.manifest, live);
-  if (difference) return { ...base, state: ChildState.DIFFERS, difference };
+  if (difference) return { ...base, state: ChildState.DIFFERS, difference, driftedAt };
   return { ...base, state: ChildState.MATCHES, problem: problemOf(live, resource) };
 }
 
@@ -101,17 +109,16 @@ export function observeWorker(worker: Worker, watches: ChildWatches, memory: Mem
 
   const workloads = watches.children(STATEFUL_SET);
   const workload = workloads.get(metadata);
+  const seen = watched.map(({ resource, store }) => observeChild(worker, resource, store, memory));
   const question = {
     replicas: spec.replicas ?? 1,
-    children: watched.map(({ resource, store }) => observeChild(worker, resource, store, memory)),
+    children: seen.map(({ driftedAt: _version, ...child }) => child),
     pods: workload && belongsTo(workload, worker) ? podsOf(workload) : undefined,
     cleanup: cleanupPolicyOf(worker),
     hasFinalizer: metadata.finalizers?.includes(CLEANUP_FINALIZER) ?? false,
     deletion: deletionOf(worker, memory, cleanup?.jobs),
     stale: [workloads, cleanup?.store].some((store) => store?.fresh === false),
   };
-  const versions = watched.map(
-    ({ resource, store }) => [resource.id, store.get(metadata)?.metadata.resourceVersion ?? ''] as const,
-  );
-  return { question, versions: new Map(versions) };
+  const drifted = seen.flatMap(({ kind, driftedAt }) => (driftedAt ? [[kind, driftedAt] as const] : []));
+  return { question, drifted: new Map(drifted) };
 }

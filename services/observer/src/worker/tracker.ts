@@ -15,7 +15,7 @@ export function trackWorker(first: Worker, watches: ChildWatches, wake: Wake): T
   let announcedReason = first.status?.reason;
   const unfollow = watches.follow(first, wake);
 
-  function conclude({ question, versions }: Observation, answer: Plain<WorkerAnswer>): Conclusion {
+  function conclude({ question, drifted }: Observation, answer: Plain<WorkerAnswer>): Conclusion {
     if (!answer.phase || !/^[A-Za-z]+$/.test(answer.reason)) throw new Error('it needs a phase and a CamelCase reason');
     const events = announce(answer, announcedReason);
     knowledge.answer = answer;
@@ -28,7 +28,10 @@ export function trackWorker(first: Worker, watches: ChildWatches, wake: Wake): T
       commit() {
         knowledge.problem = undefined;
         announcedReason = answer.reason;
-        for (const kind of answer.action?.apply ?? []) memory.applied.set(kind, versions.get(kind) ?? '');
+        const repaired = [...drifted].filter(([kind]) => answer.action?.apply.includes(kind));
+        for (const [kind, version] of repaired) memory.applied.set(kind, version);
+        // If the repair changed nothing, no watch will say so.
+        if (repaired.length > 0) wake();
       },
       failed(problem) {
         if (problem.reason !== 'Stale') knowledge.problem = problem;
