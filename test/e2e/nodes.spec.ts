@@ -169,7 +169,9 @@ describe.concurrent('pools side by side', () => {
     await running(20);
     await reaches('twenty', { demand: 20, targetNodes: 3, nodes: 3 });
     expect(calls('increase').map(({ count }) => count)).toEqual([3]);
-    expect(await cluster.kubectl(['get', 'nodescalers', 'twenty'])).toMatch(/twenty +20 +3 +3 +3 +None +True/);
+    await eventually(async () =>
+      expect(await cluster.kubectl(['get', 'nodescalers', 'twenty'])).toMatch(/twenty +20 +3 +3 +3 +None +True/),
+    );
     await eventually(async () => {
       const before = cluster.writes({ name: 'twenty' }).length;
       await consistently(() => cluster.writes({ name: 'twenty' }).length === before, 3000);
