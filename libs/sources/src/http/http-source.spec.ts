@@ -53,7 +53,7 @@ readsIn('json', JSON.stringify({ queues, 'x.y': '500m', unknown: null, blank: ''
 readsIn('json', '42\r\n', [['.', 42]]);
 readsIn('json', '<html>', [['size', /is not JSON$/]]);
 
-readsIn('yaml', '\ufeffbase: &b {size: 2Ki}\r\nmail:\r\n  <<: *b\r\n  lag: .nan\r\n', [
+readsIn('yaml', '\ufeffbase: &b {size: 2Ki}\r\nmail:\r\n  <<: *b\r  lag: .nan\r\n', [
   ['mail.size', 2048],
   ['mail.lag', undefined],
 ]);

@@ -8,7 +8,8 @@ export async function parseYamlDocument(text: string): Promise<unknown> {
   const { Composer, Lexer, Parser } = await import('yaml');
   const parser = new Parser();
   const tokens = [];
-  for (const lexeme of new Lexer().lex(text)) {
+  // YAML counts a lone CR as a line break, but the library does not.
+  for (const lexeme of new Lexer().lex(text.replaceAll(/\r(?!\n)/g, '\n'))) {
     tokens.push(...parser.next(lexeme));
     if (parser.stack.length > MAX_DEPTH) throw new SyntaxError(`the YAML is nested over ${String(MAX_DEPTH)} deep`);
   }
