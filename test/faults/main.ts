@@ -1,0 +1,35 @@
+// The long fault run: npm run test:faults -- [--seed N] [--faults N] [--policies N]
+import { parseArgs } from 'node:util';
+import { runFaults } from './run.ts';
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: 'string', default: '1' },
+    faults: { type: 'string', default: '100' },
+    policies: { type: 'string', default: '200' },
+  },
+});
+
+function whole(name: keyof typeof values, least: number): number {
+  const number = Number(values[name]);
+  if (Number.isInteger(number) && number >= least) return number;
+  console.error(`--${name}: give a whole number of at least ${least}`);
+  return process.exit(2);
+}
+
+const settings = { seed: whole('seed', 0), faults: whole('faults', 0), policies: whole('policies', 20) };
+const run = await runFaults({ ...settings, timeTakeovers: true, say: console.error });
+const seconds = (ms = NaN): string => `${(ms / 1000).toFixed(1)} s`;
+
+console.log(`Seed ${settings.seed}, ${settings.policies} policies`);
+console.log(`Faults: ${[...run.faults].map(([kind, count]) => `${count} × ${kind}`).join(', ')}`);
+console.log(`Checked: ${run.replicaChanges} changes of a count, ${run.jobs} Jobs`);
+console.log(`Violations: ${run.violations.length}`);
+console.log(
+  `Converged: ${run.unsettled.length === 0 ? `${seconds(run.convergedAfterMs)} after the last fault` : 'no'}`,
+);
+console.log(
+  `Served again: ${seconds(run.takeoverMs?.stop)} after a clean stop, ${seconds(run.takeoverMs?.kill)} after a kill`,
+);
+for (const line of [...run.violations, ...run.unsettled]) console.log(`  ${line}`);
+process.exit(run.violations.length + run.unsettled.length === 0 ? 0 : 1);
