@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { registerCertificates } from './commands/certificates.ts';
 import { registerServices } from './commands/services.ts';
 import { registerSidecar } from './commands/sidecar.ts';
 import { registerSimulate } from './commands/simulate.ts';
@@ -11,7 +12,7 @@ export function createProgram(context: CliContext): Command {
     .showHelpAfterError('Add --help to see what it takes.')
     .configureOutput({ writeOut: (text) => context.stdout.write(text), writeErr: (text) => context.stderr.write(text) })
     .exitOverride();
-  const commands = [registerServices, registerSidecar, registerSimulate];
+  const commands = [registerServices, registerSidecar, registerCertificates, registerSimulate];
   for (const register of commands) register(program, context);
   return program;
 }
