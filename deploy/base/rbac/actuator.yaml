@@ -1,0 +1,106 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideline-actuator
+  labels: { app.kubernetes.io/component: actuator }
+rules:
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers, jobscalers, workers]
+    verbs: [get, list, watch]
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers/status, jobscalers/status, workers/status]
+    verbs: [patch]
+  # For the finalizer of restoreOnDelete.
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers]
+    verbs: [patch]
+  - apiGroups: [tideline.dev]
+    resources: [reservations]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ['*']
+    resources: ['*/scale']
+    verbs: [get, update]
+  # For the deletion cost, which makes idle pods go first.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list, patch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tideline-actuator
+  labels: { app.kubernetes.io/component: actuator }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tideline-actuator }
+subjects:
+  - { kind: ServiceAccount, name: tideline-actuator, namespace: tideline-system }
+---
+# For JobScalers and Workers. Whoever makes a namespace's pods can use its Secrets and service accounts, so this is a
+# role of its own, which can be bound in chosen namespaces instead.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideline-actuator-workloads
+  labels: { app.kubernetes.io/component: actuator }
+rules:
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, create, delete]
+  - apiGroups: [tideline.dev]
+    resources: [workers]
+    verbs: [patch]
+  - apiGroups: [tideline.dev]
+    resources: [workers/finalizers]
+    verbs: [update]
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers]
+    verbs: [create, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets/scale]
+    verbs: [patch]
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, create, patch, delete]
+  # A clean-up does not hold up a namespace that is being deleted.
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tideline-actuator-workloads
+  labels: { app.kubernetes.io/component: actuator }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tideline-actuator-workloads }
+subjects:
+  - { kind: ServiceAccount, name: tideline-actuator, namespace: tideline-system }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: tideline-actuator-leases
+  labels: { app.kubernetes.io/component: actuator }
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: tideline-actuator-leases
+  labels: { app.kubernetes.io/component: actuator }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: tideline-actuator-leases }
+subjects:
+  - { kind: ServiceAccount, name: tideline-actuator, namespace: tideline-system }

@@ -1,0 +1,32 @@
+# NodeScalers are in neither role: they are for cluster administrators.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideline-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: 'true'
+rules:
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers, jobscalers, reservations, workers]
+    verbs: [get, list, watch]
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers/status, jobscalers/status, workers/status, workers/scale]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideline-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: 'true'
+rules:
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers, jobscalers, reservations, workers]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [tideline.dev]
+    resources: [workers/scale]
+    verbs: [get, update, patch]
+  # Not a stored kind: it is what the observer's PushValues asks for.
+  - apiGroups: [tideline.dev]
+    resources: [pushedvalues]
+    verbs: [create]

@@ -1,0 +1,6 @@
+# One replica of each service, for the whole cluster.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../crds
+  - ../../base

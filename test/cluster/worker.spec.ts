@@ -1,0 +1,125 @@
+import { readFileSync } from 'node:fs';
+import type { Worker } from '@tideline/kinds/worker';
+import { afterAll, beforeAll, expect, it, onTestFailed } from 'vitest';
+import { parseAllDocuments } from 'yaml';
+import { eventually, repoPath, type Namespace, type RedisServer } from '../stack/index.ts';
+import { IMAGE, realCluster, startReachableRedis } from './index.ts';
+
+const PATIENT = { timeoutMs: 240_000, intervalMs: 250 };
+const example = (file: string): string => readFileSync(repoPath('examples/worker', file), 'utf8');
+
+let ns: Namespace;
+let redis: RedisServer;
+
+/** The example's Workers, with this cluster's image and Redis, and without their patience. */
+function exampleWorkers(): Worker[] {
+  const text = example('workers.yaml')
+    .replaceAll('redis.worker-example:6379', redis.address)
+    .replaceAll('node:24-alpine', IMAGE);
+  return parseAllDocuments(text).map((document) => {
+    const worker = document.toJS() as Worker;
+    const autoscale = { maxReplicas: 5, perReplica: 300, cooldown: '0s', scaleDown: { window: '0s' } };
+    Object.assign(worker.spec, { replicas: 0, autoscale, sidecar: { claimAfter: '10s' } });
+    worker.spec.template.spec.containers[0]?.env?.push({ name: 'WORK_MS', value: '50' });
+    return worker;
+  });
+}
+
+beforeAll(async () => {
+  [ns, redis] = await Promise.all([
+    realCluster().then((cluster) => cluster.newNamespace('worker')),
+    startReachableRedis(),
+  ]);
+  await ns.create({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'handler' },
+    data: { 'handler.mjs': example('handler.js') },
+  });
+  for (const worker of exampleWorkers()) await ns.create(worker);
+});
+
+afterAll(async () => {
+  await ns.kubectl(['delete', 'workers', '--all']);
+  await redis.stop();
+});
+
+const range = (from: number, to: number): number[] => Array.from({ length: to - from }, (_, at) => from + at);
+const order = (numbers: number[]): Promise<unknown> =>
+  Promise.all(numbers.map((n) => redis.client.xadd('orders', '*', 'body', n)));
+
+/** Such as `17 pack-0 ship-3`. */
+const shipped = async (): Promise<string[]> =>
+  (await redis.client.xrange('shipped', '-', '+')).map(([, fields]) => fields[1] ?? '');
+const numbersOf = (bodies: string[]): number[] => bodies.map((body) => parseInt(body)).sort((a, b) => a - b);
+
+// A key of the wrong type fails every write, so the Worker before it holds what it has until the test is ready.
+const block = (stream: string): Promise<unknown> => redis.client.set(stream, 'blocked');
+const unblock = (stream: string): Promise<unknown> => redis.client.del(stream);
+
+function untilPods(name: string, count: number): Promise<void> {
+  return eventually(async () => {
+    const { status } = await ns.get<Worker>('Worker', name);
+    expect(status).toMatchObject({ replicas: count, readyReplicas: count });
+  }, PATIENT);
+}
+
+async function untilIdle(): Promise<void> {
+  await untilPods('pack', 0);
+  await untilPods('ship', 0);
+}
+
+function explainFailure(): void {
+  onTestFailed(async () => {
+    console.error(await ns.kubectl(['get', 'workers,autoscalers,pods,events', '-o', 'wide']));
+    console.error(await ns.kubectl(['logs', '--prefix', '--all-containers', '--tail=10', '-l', 'tideline.dev/worker']));
+  });
+}
+
+it('carries 10,000 messages through two Workers that scale 0 to 5 to 0, losing and repeating none', async () => {
+  explainFailure();
+  await Promise.all([block('parcels'), block('shipped')]);
+  await order(range(0, 10_000));
+  await untilPods('pack', 5);
+  await unblock('parcels');
+  await untilPods('ship', 5);
+
+  // Pods are removed as the backlog falls, while they are at work.
+  const shippedAtScaleDown: Promise<number>[] = [];
+  const watch = await ns.watch('Pod', ({ metadata }) => {
+    if (metadata.name.startsWith('ship-') && metadata.deletionTimestamp)
+      shippedAtScaleDown.push(redis.client.xlen('shipped'));
+  });
+  await unblock('shipped');
+  await eventually(async () => (await redis.client.xlen('shipped')) >= 2000, PATIENT);
+  await ns.patch('Worker', 'ship', { spec: { autoscale: { maxReplicas: 3 } } });
+  await eventually(async () => (await redis.client.xlen('shipped')) >= 10_000, PATIENT);
+  await untilIdle();
+  watch.stop();
+
+  const bodies = await shipped();
+  expect(numbersOf(bodies)).toEqual(range(0, 10_000));
+  const pods = new Set(bodies.flatMap((body) => body.split(' ').slice(1)));
+  expect([...pods].sort()).toEqual(['pack', 'ship'].flatMap((name) => range(0, 5).map((index) => `${name}-${index}`)));
+  expect(await shippedAtScaleDown[0]).toBeLessThan(10_000);
+}, 600_000);
+
+it('loses nothing when a pod is killed with messages in hand', async () => {
+  explainFailure();
+  await block('shipped');
+  await Promise.all(range(0, 500).map((n) => redis.client.xadd('parcels', '*', 'body', n)));
+  await untilPods('ship', 2);
+  await eventually(
+    async () => (await redis.client.xpending('parcels', 'ship', '-', '+', 10, 'ship-1')).length === 10,
+    PATIENT,
+  );
+
+  // The kubelet kills it two seconds into a drain that cannot finish.
+  const doomed = await ns.get('Pod', 'ship-1');
+  await ns.delete('Pod', 'ship-1', { gracePeriodSeconds: 1 });
+  await eventually(async () => (await ns.find('Pod', 'ship-1'))?.metadata.uid !== doomed.metadata.uid, PATIENT);
+  await unblock('shipped');
+
+  await eventually(async () => expect([...new Set(numbersOf(await shipped()))]).toEqual(range(0, 500)), PATIENT);
+  await untilIdle();
+}, 600_000);

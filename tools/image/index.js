@@ -1,0 +1,2 @@
+export { writeArchive } from './archive.js';
+export { settings } from './settings.js';
