@@ -149,6 +149,9 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - name
+                  x-kubernetes-validations:
+                    - rule: self.exists(s, has(s.formula)) || !self.exists(s, has(s.role) && s.role == 'Input')
+                      message: "a signal with role Input needs a formula that uses it: add one, or give the signal a rule"
                   items:
                     type: object
                     required:
@@ -954,7 +957,7 @@ spec:
                             description: A partition with no commit yet counts as 0.
                           ignoreStuck:
                             type: boolean
-                            description: Leave out partitions whose commit has not moved since the last read.
+                            description: Leave out partitions whose commit has not moved for 30s.
                           ceiling:
                             type: string
                             enum:

@@ -1515,6 +1515,9 @@ spec:
                       x-kubernetes-list-type: map
                       x-kubernetes-list-map-keys:
                         - name
+                      x-kubernetes-validations:
+                        - rule: self.exists(s, has(s.formula)) || !self.exists(s, has(s.role) && s.role == 'Input')
+                          message: "a signal with role Input needs a formula that uses it: add one, or give the signal a rule"
                       items:
                         type: object
                         required:

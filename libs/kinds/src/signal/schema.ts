@@ -140,10 +140,14 @@ export type Signal = z.infer<typeof signalSchema>;
 
 /** A list of signals in which the API server refuses a repeated name. */
 export function signalList<Item extends z.ZodType>(item: Item, description: string): z.ZodArray<Item> {
-  return z
+  const list = z
     .array(item)
     .max(MAX_SIGNALS)
     .meta({ description, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] });
+  return withRules(list, {
+    rule: "self.exists(s, has(s.formula)) || !self.exists(s, has(s.role) && s.role == 'Input')",
+    message: 'a signal with role Input needs a formula that uses it: add one, or give the signal a rule',
+  });
 }
 
 /** Each signal's health, for a status. Live values are served over gRPC. */

@@ -239,6 +239,15 @@ describe('peeking', () => {
     ]);
   });
 
+  it('does not fall back because the replica is slow to start', () => {
+    const timeline = start({ ...policy, fallback: { replicas: 5 } }).observe({ readyReplicas: 0 });
+    expect(timeline.read({ queue: 'empty' }).wait(5 * MINUTE).summary.signals[0]?.health).toBe('Pending');
+    expect(timeline.observe({ readyReplicas: 1 }).wait(MINUTE).changes).toEqual([
+      [0, 1],
+      [330, 5],
+    ]);
+  });
+
   it('does not take a value for a report before the replica is ready', () => {
     const timeline = start({ ...policy, ...PROMPT })
       .observe({ readyReplicas: 0 })

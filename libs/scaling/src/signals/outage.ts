@@ -6,15 +6,16 @@ import { activates, named, type Sample, type Sampling, type Trouble } from './sa
 const DEFAULT_FALLBACK_AFTER_MS = 30_000;
 // However short `after` is, a restart must not fall back before the first read has had its chance.
 const FIRST_READ_MS = 10_000;
-const ASLEEP: Trouble = { reason: 'NoReplicas', message: 'cannot be read while there are no replicas' };
+const NO_REPLICAS: Trouble = { reason: 'NoReplicas', message: 'cannot be read while no replica is ready' };
 
-function isAsleep(signal: Plain<SignalPolicy>, { workload }: Sampling): boolean {
-  return workload?.replicas === 0 && (signal.peekAfterMs !== undefined || !activates(signal));
+/** A signal that is read from the workload itself has not failed while there is nothing to read. */
+function withoutReplicas(signal: Plain<SignalPolicy>, { workload }: Sampling): Sample | undefined {
+  if (!workload || (signal.peekAfterMs === undefined && activates(signal))) return undefined;
+  if (workload.replicas === 0) return { signal, health: 'Asleep', trouble: NO_REPLICAS };
+  return workload.readyReplicas === 0 ? { signal, health: 'Pending', trouble: NO_REPLICAS } : undefined;
 }
 
-/** The sample of a signal without evidence: it is unknown until the policy's fallback, if any, takes over. */
-export function troubled(signal: Plain<SignalPolicy>, trouble: Trouble, sampling: Sampling): Sample {
-  if (isAsleep(signal, sampling)) return { signal, health: 'Asleep', trouble: ASLEEP };
+function outage(signal: Plain<SignalPolicy>, trouble: Trouble, sampling: Sampling): Sample {
   const { nowMs, fallback, states, checkpoints } = sampling;
   const savedMs = named(checkpoints, signal.name)?.failingSinceAtMs;
   const unknownSinceMs = savedMs ?? named(states, signal.name)?.unknownSinceAtMs ?? nowMs;
@@ -27,4 +28,9 @@ export function troubled(signal: Plain<SignalPolicy>, trouble: Trouble, sampling
     unknownSinceMs + Math.max(fallback.afterMs ?? DEFAULT_FALLBACK_AFTER_MS, hasFailed ? 0 : FIRST_READ_MS);
   if (nowMs >= fallsBackAtMs) return { ...sample, health: 'Fallback', failingSinceMs: unknownSinceMs };
   return { ...sample, failingSinceMs: hasFailed ? unknownSinceMs : undefined, askAgainAtMs: fallsBackAtMs };
+}
+
+/** The sample of a signal without evidence: it is unknown until the policy's fallback, if any, takes over. */
+export function troubled(signal: Plain<SignalPolicy>, trouble: Trouble, sampling: Sampling): Sample {
+  return withoutReplicas(signal, sampling) ?? outage(signal, trouble, sampling);
 }

@@ -16,6 +16,8 @@ export interface Scene {
   steps: Steps;
   afterClaim: number;
   nowMs: number;
+  /** Some signal had yet to be read. */
+  provisional: boolean;
   /** The decision stands. */
   done(memory: Memory, acted: boolean): void;
   /** The API server will not have the Job. */
@@ -38,7 +40,7 @@ function announce(create: number, { reasons }: Plain<Answer>): Announcement[] {
 }
 
 export function conclude(scene: Scene, whole: Plain<Answer>): Conclusion {
-  const { policy, observation, remove, steps, afterClaim, nowMs } = scene;
+  const { policy, observation, remove, steps, afterClaim, nowMs, provisional } = scene;
   const { unfinished, pending } = observation;
   const answer = whole.kind.value as Plain<JobAnswer>;
   const create = jobsToCreate(answer, scene);
@@ -57,7 +59,7 @@ export function conclude(scene: Scene, whole: Plain<Answer>): Conclusion {
       const created = outcome ? create : 0;
       const detail = JSON.stringify({ jobs: created });
       if (created > 0) steps.learn({ sequence: afterClaim + 1, time: new Date(nowMs).toISOString(), detail });
-      const decided = { summary, unfinished: unfinished + created, pending: pending + created, desired };
+      const decided = { summary, unfinished: unfinished + created, pending: pending + created, desired, provisional };
       scene.done({ state: answer.state, decided }, outcome !== undefined);
     },
     failed(problem) {

@@ -11,7 +11,7 @@ import { conditionOf, readinessOf, signalStatuses } from '../summary-status.ts';
 export interface Memory {
   state: Plain<JobState> | undefined;
   /** Absent until the first decision since the start. */
-  decided?: { summary: Plain<JobSummary>; unfinished: number; pending: number; desired: number };
+  decided?: { summary: Plain<JobSummary>; unfinished: number; pending: number; desired: number; provisional: boolean };
 }
 
 export function recall({ status }: JobScaler): Memory {
@@ -44,5 +44,5 @@ export function describeJobScaler(
     conditionOf('Limited', summary.limited),
   ];
   const checkpoint = encodeCheckpoint(JobCheckpointSchema, state?.checkpoint);
-  return { fields, conditions, checkpoint, provisional: signalSet.pending() > 0 };
+  return { fields, conditions, checkpoint, provisional: decided.provisional };
 }

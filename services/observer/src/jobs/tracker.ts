@@ -102,6 +102,7 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
       steps,
       afterClaim: steps.sequence,
       nowMs,
+      provisional: signals.pending() > 0,
       done(next, acted) {
         memory = next;
         if (acted) removed.push(...remove);

@@ -1082,7 +1082,7 @@ export type SignalSummary = Message<"tideline.v1.SignalSummary"> & {
   name: string;
 
   /**
-   * Healthy; Pending before its first reading; Failing; Fallback; or Asleep when it needs a replica and there is none.
+   * Healthy; Pending before it can be read; Failing; Fallback; or Asleep when it needs a replica and there is none.
    *
    * @generated from field: string health = 2;
    */

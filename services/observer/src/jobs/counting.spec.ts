@@ -1,0 +1,65 @@
+import { describe, expect, it } from 'vitest';
+import { progressAfter } from './progress.ts';
+import { followSteps } from './steps.ts';
+import type { SeenJob } from './watches.ts';
+
+const job = (uid: string, fields: Partial<SeenJob> = {}): SeenJob => ({
+  name: uid,
+  uid,
+  ownerUid: 'owner',
+  step: 1,
+  template: 't',
+  deleting: false,
+  end: undefined,
+  started: false,
+  ...fields,
+});
+const ended = (atMs: number) => ({ started: true, end: { succeeded: true, atMs } });
+
+describe('progress', () => {
+  it('notes each start and end once, when it is seen, and takes a Job that vanished as ended', () => {
+    let progress = progressAfter({ entries: [] }, [job('a'), job('b')], 1000, 60_000);
+    progress = progressAfter(progress, [job('a', { started: true }), job('b')], 2000, 60_000);
+    progress = progressAfter(progress, [job('a', ended(0))], 3000, 60_000);
+    progress = progressAfter(progress, [job('a', ended(0))], 4000, 60_000);
+    expect(progress.entries).toEqual([
+      { seenAtMs: 3000, started: 1, finished: 2 },
+      { seenAtMs: 2000, started: 1, finished: 0 },
+    ]);
+    expect(progressAfter(progress, [], 62_500, 60_000).entries).toHaveLength(1);
+  });
+
+  it('dates the Jobs that ended before a restart by their own times', () => {
+    const { entries } = progressAfter(
+      { entries: [] },
+      [job('old', ended(0)), job('recent', ended(90_000))],
+      100_000,
+      60_000,
+    );
+    expect(entries).toEqual([{ seenAtMs: 91_000, started: 1, finished: 1 }]);
+  });
+});
+
+describe('a claimed step', () => {
+  const claim = (sequence: number, detail: string) => ({ sequence, time: new Date(0).toISOString(), detail });
+
+  it('is awaited until its Jobs have been seen, even briefly or before the claim', () => {
+    const steps = followSteps();
+    steps.awaited([job('a')], 0);
+    steps.learn(claim(1, '{"jobs":3}'));
+    expect([[], [job('b')], [job('c')]].map((jobs) => steps.awaited(jobs, 1).count)).toEqual([2, 1, 0]);
+  });
+
+  it('is given up once its Jobs can no longer come', () => {
+    const steps = followSteps();
+    steps.learn(claim(2, '{"jobs":3}'));
+    steps.learn(claim(1, '{"jobs":9}'));
+    expect([19_999, 20_000].map((nowMs) => steps.awaited([job('a')], nowMs).count)).toEqual([3, 0]);
+  });
+
+  it('is still followed in sequence when its detail cannot be read', () => {
+    const steps = followSteps();
+    steps.learn(claim(7, 'null'));
+    expect([steps.sequence, steps.awaited([], 0).count]).toEqual([7, 0]);
+  });
+});
