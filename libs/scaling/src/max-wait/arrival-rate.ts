@@ -10,11 +10,11 @@ const QUICK_SPANS_IN_A_BEAT = 16;
 /** The relative error that the level is averaged down to. */
 const PRECISION = 0.04;
 const DISPERSION_BEATS = 10;
-export const LEVEL_BEATS = 0.5;
-export const SLOW_BEATS = 2;
+const LEVEL_BEATS = 0.5;
+const SLOW_BEATS = 2;
 
 export function steadyRate(perSecond: number): Rate {
-  return { level: perSecond, quick: perSecond, slow: perSecond, dispersion: 1, recent: 0 };
+  return { level: perSecond, quick: perSecond, brisk: perSecond, slow: perSecond, dispersion: 1, recent: 0 };
 }
 
 /** Averages over noise, yet follows a real jump in seconds: one that the usual noise cannot explain. */
@@ -34,8 +34,20 @@ export function learnRate(rate: Rate, { arrivals, seconds }: Interval, { beat }:
   return {
     level: clamp(smooth, quick - doubt, quick + doubt),
     quick,
+    brisk: approach(rate.brisk, seen, seconds, beat * LEVEL_BEATS),
     slow: approach(rate.slow, seen, seconds, beat * SLOW_BEATS),
     dispersion: approach(rate.dispersion, surprise, Math.min(seconds, beat), beat * DISPERSION_BEATS),
     recent: rate.recent * fade(seconds, Math.max(HOUR_SECONDS, beat * DISPERSION_BEATS)) + arrivals,
   };
+}
+
+/** How far above the level the rate will be after some time, if it keeps its slope. Averages lag by their memory. */
+export function trendRise({ level, brisk, slow }: Rate, seconds: number, { beat }: Timescale): number {
+  const slope = (brisk - slow) / (beat * (SLOW_BEATS - LEVEL_BEATS));
+  return slope > 0 ? brisk + slope * seconds - level : 0;
+}
+
+/** Where the wait leaves time to start replicas, the average is provided for, not the peak. */
+export function smoothed(peak: number, { slow }: Rate, { patience }: Timescale): number {
+  return peak + patience * (slow - peak);
 }

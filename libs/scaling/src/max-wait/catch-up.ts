@@ -1,3 +1,4 @@
+import { smoothed } from './arrival-rate.ts';
 import { serviceAhead } from './startup.ts';
 import type { State } from './state.ts';
 import type { Timescale } from './timescale.ts';
@@ -43,7 +44,8 @@ export function replicasToCatchUp(state: State, { speed, time }: Outlook): numbe
   const servedMeanwhile = speed * serviceAhead(state.startup, time.startup, sample.atMs);
   const left = sample.waiting + level * time.startup - servedMeanwhile;
   // A backlog that is on time still has to go, as it uses up the wait that the next surge will need.
-  const clearing = left > 0 ? level + left / Math.max(time.beat * CLEARING_BEATS, time.wait) : 0;
+  const clearing =
+    left > 0 ? smoothed(level, state.rate, time) + left / Math.max(time.beat * CLEARING_BEATS, time.wait) : 0;
   const replicas = Math.max(clearing, capacityForDeadlines(state, time, servedMeanwhile)) / speed;
   return Math.min(replicas, sample.backlog + level * time.startup);
 }

@@ -1,8 +1,8 @@
 import { clamp } from '../basics/counts.ts';
-import { LEVEL_BEATS, SLOW_BEATS } from './arrival-rate.ts';
+import { trendRise } from './arrival-rate.ts';
 import { DAY_SECONDS, fade, HOUR_SECONDS } from './fading.ts';
 import { DAILY, usualRate, WEEKLY, type CycleShape } from './profile.ts';
-import type { Checkpoint, Forecaster, State } from './state.ts';
+import type { Checkpoint, Forecaster, Rate, State } from './state.ts';
 import type { Timescale } from './timescale.ts';
 
 const BASES = ['trend', 'daily', 'weekly'] as const;
@@ -37,7 +37,7 @@ export function predictRises(
 ): Record<Basis, number> {
   const lead = leadSeconds(time);
   return {
-    trend: ((rate.level - rate.slow) / (time.beat * (SLOW_BEATS - LEVEL_BEATS))) * lead,
+    trend: trendRise(rate, lead, time),
     daily: cycleRise(checkpoint?.daily?.profile ?? '', DAILY, Math.round(lead * 1000), nowMs),
     weekly: cycleRise(checkpoint?.weekly?.profile ?? '', WEEKLY, Math.round(lead * 1000), nowMs),
   };
@@ -46,7 +46,7 @@ export function predictRises(
 /** The share of its predicted rises that came, by least squares. */
 function trustIn({ record = NO_RECORD }: Forecaster, rise: number): number {
   // A record of small rises says little about a large one.
-  return clamp(record.agreement / Math.max(record.weight, rise * rise), 0, 1);
+  return clamp(record.agreement / Math.max(record.weight, (rise * rise) / 2), 0, 1);
 }
 
 export function bestForecast(state: State, rises: Record<Basis, number>): Forecast | undefined {
@@ -69,7 +69,7 @@ export function nextForecastAtMs(time: Timescale, nowMs: number): number {
 
 interface Review {
   rise: number;
-  level: number;
+  rate: Rate;
   nowMs: number;
   stepSeconds: number;
 }
@@ -78,7 +78,7 @@ interface Review {
 export function review(
   forecaster: Forecaster,
   basis: Basis,
-  { rise, level, nowMs, stepSeconds }: Review,
+  { rise, rate, nowMs, stepSeconds }: Review,
   time: Timescale,
 ): Forecaster {
   const kept = fade(stepSeconds, MEMORY_SECONDS[basis]);
@@ -86,14 +86,15 @@ export function review(
   let agreement = (forecaster.record?.agreement ?? 0) * kept;
   let weight = (forecaster.record?.weight ?? 0) * kept;
   if (open && open.dueAtMs <= nowMs) {
-    agreement += open.rise * clamp(level - open.from, -2 * open.rise, 2 * open.rise);
+    agreement +=
+      open.rise * clamp((basis === 'trend' ? rate.brisk : rate.level) - open.from, -2 * open.rise, 2 * open.rise);
     weight += open.rise ** 2;
     open = undefined;
   }
   if (rise > 2 * (open?.rise ?? 0)) {
     // A cycle's rise comes at the very end of the lead, and the level takes a moment to show it.
     const seconds = leadSeconds(time) + (basis === 'trend' ? 0 : time.beat);
-    open = { dueAtMs: nowMs + seconds * 1000, from: level, rise };
+    open = { dueAtMs: nowMs + seconds * 1000, from: rate.level, rise };
   }
   return { ...forecaster, record: { agreement, weight }, open };
 }

@@ -32,7 +32,7 @@ function endStep(state: State, { time, checkpoint }: Setting): State {
   const lasting = Math.min(rate.level, history.arrivals / stepSeconds);
   const expected = lasting + (bestForecast(state, rises)?.rate ?? rate.level) - rate.level;
   const step = { seconds: stepSeconds, arrivals: history.arrivals, late: history.late, warm: isWarm(state, time) };
-  const seen = { level: rate.level, nowMs, stepSeconds };
+  const seen = { rate, nowMs, stepSeconds };
   return {
     ...state,
     history: closeStep(history, expected, nowMs, time),

@@ -1,4 +1,5 @@
 import { MAX_COUNT } from '../basics/counts.ts';
+import { smoothed } from './arrival-rate.ts';
 import { replicasToCatchUp, replicasToKeep } from './catch-up.ts';
 import type { Forecast } from './forecast.ts';
 import { heldDemand } from './history.ts';
@@ -59,7 +60,8 @@ export function needOf(state: State, situation: Situation): Need {
   const { speed, forecast, time } = situation;
   if (isIdle(state, situation)) return { kind: 'Idle', replicas: 0 };
   if (speed === undefined) return { kind: 'Measuring', replicas: replicasToMeasure(state, time) };
-  const demand = Math.max(state.rate.level, forecast?.rate ?? 0, heldDemand(state.history, state.sample.atMs, time));
+  const peak = Math.max(state.rate.level, forecast?.rate ?? 0, heldDemand(state.history, state.sample.atMs, time));
+  const demand = smoothed(peak, state.rate, time);
   const spare = spareFor(demand, state.lessons);
   const forRate = wholeReplicas((demand + spare) / speed);
   const forBacklog = Math.max(replicasToCatchUp(state, { speed, time }), replicasToKeep(state, { speed, time }));

@@ -58,6 +58,12 @@ function update(
     : { state, checkpoint, time };
 }
 
+/** A reading that is no newer than the last teaches nothing, but work that only it shows must be served. */
+function withLatestBacklog(state: State, { reading, readyReplicas }: MaxWaitObservation): State {
+  if ((reading.value ?? 0) <= state.sample.backlog) return state;
+  return { ...state, sample: { ...sampleOf(reading, readyReplicas), atMs: state.sample.atMs } };
+}
+
 /** The replicas that keep one signal's messages within their waiting time. It changes nothing that it is given. */
 export function proposeForMaxWait(
   rule: Plain<MaxWaitRule>,
@@ -69,12 +75,13 @@ export function proposeForMaxWait(
   const forecast = bestForecast(updated, predictRises(updated, checkpoint, time, nowMs));
   const state = expectWork(updated, forecast, time, nowMs);
   const situation: Situation = { speed: state.speed.perSecond ?? rule.speedHint, forecast, time, nowMs };
-  const need = needOf(state, situation);
-  const restraint = restraintOn(need, state, situation);
+  const view = withLatestBacklog(state, observation);
+  const need = needOf(view, situation);
+  const restraint = restraintOn(need, view, situation);
   const { replicas } = restraint ?? need;
 
   const { signal } = observation.reading;
-  const reasons = explainNeed(signal, need, state, situation);
+  const reasons = explainNeed(signal, need, view, situation);
   if (restraint) reasons.push(explainRestraint(signal, need, restraint));
   let askAgainAtMs = sooner(checkpoint && nextForecastAtMs(time, nowMs), restraint?.endsAtMs, nowMs);
   if (state.sample.backlog === 0) askAgainAtMs = sooner(askAgainAtMs, idleAtMs(state, time), nowMs);

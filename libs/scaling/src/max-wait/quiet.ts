@@ -4,6 +4,7 @@ import type { Lessons, State } from './state.ts';
 import type { Timescale } from './timescale.ts';
 
 const LONGEST_PAUSE_SECONDS = 2 * HOUR_SECONDS;
+const QUIET_BEATS = 4;
 const PAUSE_MARGIN = 2;
 const TRUST_TO_WAKE = 0.5;
 
@@ -21,7 +22,10 @@ export function learnPause(lessons: Lessons, silenceMs: number, time: Timescale)
 
 /** When the workload may go to zero, unless work comes first. */
 export function idleAtMs({ workedAtMs = -Infinity, lessons }: State, time: Timescale): number {
-  return workedAtMs + Math.max(time.hold * 1000, Math.min(PAUSE_MARGIN * lessons.pauseMs, longestPauseMs(time)));
+  return (
+    workedAtMs +
+    Math.max(QUIET_BEATS * time.beat * 1000, Math.min(PAUSE_MARGIN * lessons.pauseMs, longestPauseMs(time)))
+  );
 }
 
 /** Messages that a trusted cycle predicts count as work, so that replicas start for them even from zero. */

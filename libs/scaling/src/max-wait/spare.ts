@@ -19,7 +19,8 @@ export const NO_LESSONS: Lessons = {
   arrivals: 0,
   late: 0,
   trialLate: NO_TRIALS,
-  correction: 0,
+  // Before any trial has run, there is nothing to say that no spare capacity is needed.
+  correction: 0.25,
   pauseMs: 0,
   peak: 0,
   peakGrowth: 0,

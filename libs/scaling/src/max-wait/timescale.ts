@@ -22,6 +22,8 @@ export interface Timescale {
   hold: number;
   /** How long a surge goes unanswered beyond the allowed wait. Only spare capacity covers this. */
   exposure: number;
+  /** From 0 to 1: how far the wait exceeds the start-up time, so that a peak can be left to queue. */
+  patience: number;
   /** The share of messages that may be late. */
   allowance: number;
 }
@@ -41,6 +43,7 @@ export function timescaleOf(
     step: beat / STEPS_IN_A_BEAT,
     hold: beat * Math.min(HOLD_BEATS.most, HOLD_BEATS.least + HOLD_BEATS.forEachSpareLevel * spareLevel),
     exposure: Math.max(0, startup - wait),
+    patience: clamp((wait - startup) / Math.max(startup, 30), 0, 1),
     allowance: 1 - (rule.onTimeShare ?? DEFAULT_ON_TIME_SHARE),
   };
 }
