@@ -24,7 +24,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tideline/v1/actuator.proto.
  */
 export const file_tideline_v1_actuator: GenFile = /*@__PURE__*/
-  fileDesc("Chp0aWRlbGluZS92MS9hY3R1YXRvci5wcm90bxILdGlkZWxpbmUudjEiPAoFRmVuY2USFQoNZXhwaXJlc19hdF9tcxgBIAEoARINCgVsZWFzZRgCIAEoCRINCgVlcG9jaBgDIAEoCSI4CgxBcHBseVJlcXVlc3QSKAoJZGVjaXNpb25zGAEgAygLMhUudGlkZWxpbmUudjEuRGVjaXNpb24iNwoNQXBwbHlSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUizQIKCERlY2lzaW9uEiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEikKBXNjYWxlGAQgASgLMhgudGlkZWxpbmUudjEuU2NhbGVBY3Rpb25IABImCgRqb2JzGAUgASgLMhYudGlkZWxpbmUudjEuSm9iQWN0aW9uSAASKwoGd29ya2VyGAYgASgLMhkudGlkZWxpbmUudjEuV29ya2VyQWN0aW9uSAASKAoFbm9kZXMYByABKAsyFy50aWRlbGluZS52MS5Ob2RlQWN0aW9uSAASLQoHcmVzdG9yZRgIIAEoCzIaLnRpZGVsaW5lLnYxLlJlc3RvcmVBY3Rpb25IAEIICgZhY3Rpb24iWwoHT3V0Y29tZRIqCgdmYWlsdXJlGAEgASgLMhQudGlkZWxpbmUudjEuRmFpbHVyZUgAiAEBEhgKEHJlc291cmNlX3ZlcnNpb24YAiABKAlCCgoIX2ZhaWx1cmUiOwoNUmVwb3J0UmVxdWVzdBIqCgdyZXBvcnRzGAEgAygLMhkudGlkZWxpbmUudjEuUG9saWN5UmVwb3J0IjgKDlJlcG9ydFJlc3BvbnNlEiYKCG91dGNvbWVzGAEgAygLMhQudGlkZWxpbmUudjEuT3V0Y29tZSKtAQoMUG9saWN5UmVwb3J0EiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEhMKC3N0YXR1c19qc29uGAQgASgJEigKBmV2ZW50cxgFIAMoCzIYLnRpZGVsaW5lLnYxLlBvbGljeUV2ZW50IlEKC1BvbGljeUV2ZW50Eg4KBnJlYXNvbhgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEg8KB3dhcm5pbmcYAyABKAgSEAoIdHJhY2VfaWQYBCABKAkiSwoYU3RvcmVSZXNlcnZhdGlvbnNSZXF1ZXN0Ei8KB2NoYW5nZXMYASADKAsyHi50aWRlbGluZS52MS5SZXNlcnZhdGlvbkNoYW5nZSJDChlTdG9yZVJlc2VydmF0aW9uc1Jlc3BvbnNlEiYKCG91dGNvbWVzGAEgAygLMhQudGlkZWxpbmUudjEuT3V0Y29tZSJzChFSZXNlcnZhdGlvbkNoYW5nZRIrCgdyZXNlcnZlGAEgASgLMhgudGlkZWxpbmUudjEuUmVzZXJ2YXRpb25IABInCgdyZWxlYXNlGAIgASgLMhQudGlkZWxpbmUudjEuUmVsZWFzZUgAQggKBmNoYW5nZTL4AQoPQWN0dWF0b3JTZXJ2aWNlEj4KBUFwcGx5EhkudGlkZWxpbmUudjEuQXBwbHlSZXF1ZXN0GhoudGlkZWxpbmUudjEuQXBwbHlSZXNwb25zZRJBCgZSZXBvcnQSGi50aWRlbGluZS52MS5SZXBvcnRSZXF1ZXN0GhsudGlkZWxpbmUudjEuUmVwb3J0UmVzcG9uc2USYgoRU3RvcmVSZXNlcnZhdGlvbnMSJS50aWRlbGluZS52MS5TdG9yZVJlc2VydmF0aW9uc1JlcXVlc3QaJi50aWRlbGluZS52MS5TdG9yZVJlc2VydmF0aW9uc1Jlc3BvbnNlYgZwcm90bzM", [file_tideline_v1_evaluation, file_tideline_v1_jobs, file_tideline_v1_nodes, file_tideline_v1_replicas, file_tideline_v1_reservations, file_tideline_v1_worker]);
+  fileDesc("Chp0aWRlbGluZS92MS9hY3R1YXRvci5wcm90bxILdGlkZWxpbmUudjEiPAoFRmVuY2USFQoNZXhwaXJlc19hdF9tcxgBIAEoARINCgVsZWFzZRgCIAEoCRINCgVlcG9jaBgDIAEoCSI4CgxBcHBseVJlcXVlc3QSKAoJZGVjaXNpb25zGAEgAygLMhUudGlkZWxpbmUudjEuRGVjaXNpb24iNwoNQXBwbHlSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUi/gIKCERlY2lzaW9uEiYKBnBvbGljeRgBIAEoCzIWLnRpZGVsaW5lLnYxLlBvbGljeVJlZhIhCgVmZW5jZRgCIAEoCzISLnRpZGVsaW5lLnYxLkZlbmNlEhMKC3RyYWNlcGFyZW50GAMgASgJEikKBXNjYWxlGAQgASgLMhgudGlkZWxpbmUudjEuU2NhbGVBY3Rpb25IABImCgRqb2JzGAUgASgLMhYudGlkZWxpbmUudjEuSm9iQWN0aW9uSAASKwoGd29ya2VyGAYgASgLMhkudGlkZWxpbmUudjEuV29ya2VyQWN0aW9uSAASKAoFbm9kZXMYByABKAsyFy50aWRlbGluZS52MS5Ob2RlQWN0aW9uSAASLQoHcmVzdG9yZRgIIAEoCzIaLnRpZGVsaW5lLnYxLlJlc3RvcmVBY3Rpb25IABIvCghoYW5kb3ZlchgJIAEoCzIbLnRpZGVsaW5lLnYxLkhhbmRvdmVyQWN0aW9uSABCCAoGYWN0aW9uIhAKDkhhbmRvdmVyQWN0aW9uIlsKB091dGNvbWUSKgoHZmFpbHVyZRgBIAEoCzIULnRpZGVsaW5lLnYxLkZhaWx1cmVIAIgBARIYChByZXNvdXJjZV92ZXJzaW9uGAIgASgJQgoKCF9mYWlsdXJlIjsKDVJlcG9ydFJlcXVlc3QSKgoHcmVwb3J0cxgBIAMoCzIZLnRpZGVsaW5lLnYxLlBvbGljeVJlcG9ydCI4Cg5SZXBvcnRSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUirQEKDFBvbGljeVJlcG9ydBImCgZwb2xpY3kYASABKAsyFi50aWRlbGluZS52MS5Qb2xpY3lSZWYSIQoFZmVuY2UYAiABKAsyEi50aWRlbGluZS52MS5GZW5jZRITCgt0cmFjZXBhcmVudBgDIAEoCRITCgtzdGF0dXNfanNvbhgEIAEoCRIoCgZldmVudHMYBSADKAsyGC50aWRlbGluZS52MS5Qb2xpY3lFdmVudCJRCgtQb2xpY3lFdmVudBIOCgZyZWFzb24YASABKAkSDwoHbWVzc2FnZRgCIAEoCRIPCgd3YXJuaW5nGAMgASgIEhAKCHRyYWNlX2lkGAQgASgJIksKGFN0b3JlUmVzZXJ2YXRpb25zUmVxdWVzdBIvCgdjaGFuZ2VzGAEgAygLMh4udGlkZWxpbmUudjEuUmVzZXJ2YXRpb25DaGFuZ2UiQwoZU3RvcmVSZXNlcnZhdGlvbnNSZXNwb25zZRImCghvdXRjb21lcxgBIAMoCzIULnRpZGVsaW5lLnYxLk91dGNvbWUicwoRUmVzZXJ2YXRpb25DaGFuZ2USKwoHcmVzZXJ2ZRgBIAEoCzIYLnRpZGVsaW5lLnYxLlJlc2VydmF0aW9uSAASJwoHcmVsZWFzZRgCIAEoCzIULnRpZGVsaW5lLnYxLlJlbGVhc2VIAEIICgZjaGFuZ2Uy+AEKD0FjdHVhdG9yU2VydmljZRI+CgVBcHBseRIZLnRpZGVsaW5lLnYxLkFwcGx5UmVxdWVzdBoaLnRpZGVsaW5lLnYxLkFwcGx5UmVzcG9uc2USQQoGUmVwb3J0EhoudGlkZWxpbmUudjEuUmVwb3J0UmVxdWVzdBobLnRpZGVsaW5lLnYxLlJlcG9ydFJlc3BvbnNlEmIKEVN0b3JlUmVzZXJ2YXRpb25zEiUudGlkZWxpbmUudjEuU3RvcmVSZXNlcnZhdGlvbnNSZXF1ZXN0GiYudGlkZWxpbmUudjEuU3RvcmVSZXNlcnZhdGlvbnNSZXNwb25zZWIGcHJvdG8z", [file_tideline_v1_evaluation, file_tideline_v1_jobs, file_tideline_v1_nodes, file_tideline_v1_replicas, file_tideline_v1_reservations, file_tideline_v1_worker]);
 
 /**
  * Proof that a decision is recent and comes from the observer that is responsible for the policy.
@@ -155,6 +155,12 @@ export type Decision = Message<"tideline.v1.Decision"> & {
      */
     value: RestoreAction;
     case: "restore";
+  } | {
+    /**
+     * @generated from field: tideline.v1.HandoverAction handover = 9;
+     */
+    value: HandoverAction;
+    case: "handover";
   } | { case: undefined; value?: undefined };
 };
 
@@ -164,6 +170,21 @@ export type Decision = Message<"tideline.v1.Decision"> & {
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
   messageDesc(file_tideline_v1_actuator, 3);
+
+/**
+ * Takes one of KEDA's objects over: deletes the HPA that KEDA made for it, and releases KEDA's finalizer.
+ *
+ * @generated from message tideline.v1.HandoverAction
+ */
+export type HandoverAction = Message<"tideline.v1.HandoverAction"> & {
+};
+
+/**
+ * Describes the message tideline.v1.HandoverAction.
+ * Use `create(HandoverActionSchema)` to create a new message.
+ */
+export const HandoverActionSchema: GenMessage<HandoverAction> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_actuator, 4);
 
 /**
  * What became of one item.
@@ -191,7 +212,7 @@ export type Outcome = Message<"tideline.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 4);
+  messageDesc(file_tideline_v1_actuator, 5);
 
 /**
  * A batch of independent reports.
@@ -210,7 +231,7 @@ export type ReportRequest = Message<"tideline.v1.ReportRequest"> & {
  * Use `create(ReportRequestSchema)` to create a new message.
  */
 export const ReportRequestSchema: GenMessage<ReportRequest> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 5);
+  messageDesc(file_tideline_v1_actuator, 6);
 
 /**
  * One outcome for each report, in the same order.
@@ -229,7 +250,7 @@ export type ReportResponse = Message<"tideline.v1.ReportResponse"> & {
  * Use `create(ReportResponseSchema)` to create a new message.
  */
 export const ReportResponseSchema: GenMessage<ReportResponse> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 6);
+  messageDesc(file_tideline_v1_actuator, 7);
 
 /**
  * What to tell the cluster about one policy.
@@ -272,7 +293,7 @@ export type PolicyReport = Message<"tideline.v1.PolicyReport"> & {
  * Use `create(PolicyReportSchema)` to create a new message.
  */
 export const PolicyReportSchema: GenMessage<PolicyReport> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 7);
+  messageDesc(file_tideline_v1_actuator, 8);
 
 /**
  * A Kubernetes Event about a policy.
@@ -310,7 +331,7 @@ export type PolicyEvent = Message<"tideline.v1.PolicyEvent"> & {
  * Use `create(PolicyEventSchema)` to create a new message.
  */
 export const PolicyEventSchema: GenMessage<PolicyEvent> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 8);
+  messageDesc(file_tideline_v1_actuator, 9);
 
 /**
  * A batch of independent changes.
@@ -329,7 +350,7 @@ export type StoreReservationsRequest = Message<"tideline.v1.StoreReservationsReq
  * Use `create(StoreReservationsRequestSchema)` to create a new message.
  */
 export const StoreReservationsRequestSchema: GenMessage<StoreReservationsRequest> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 9);
+  messageDesc(file_tideline_v1_actuator, 10);
 
 /**
  * One outcome for each change, in the same order.
@@ -348,7 +369,7 @@ export type StoreReservationsResponse = Message<"tideline.v1.StoreReservationsRe
  * Use `create(StoreReservationsResponseSchema)` to create a new message.
  */
 export const StoreReservationsResponseSchema: GenMessage<StoreReservationsResponse> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 10);
+  messageDesc(file_tideline_v1_actuator, 11);
 
 /**
  * Makes or ends one promise.
@@ -379,7 +400,7 @@ export type ReservationChange = Message<"tideline.v1.ReservationChange"> & {
  * Use `create(ReservationChangeSchema)` to create a new message.
  */
 export const ReservationChangeSchema: GenMessage<ReservationChange> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_actuator, 11);
+  messageDesc(file_tideline_v1_actuator, 12);
 
 /**
  * Checks decisions against its own copy of each policy, and carries them out.

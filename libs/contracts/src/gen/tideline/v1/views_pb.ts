@@ -8,13 +8,15 @@ import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
 import type { PolicyRef, Reading, Reason } from "./evaluation_pb.ts";
 import { file_tideline_v1_evaluation } from "./evaluation_pb.ts";
+import type { UnfitPods } from "./nodes_pb.ts";
+import { file_tideline_v1_nodes } from "./nodes_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file tideline/v1/views.proto.
  */
 export const file_tideline_v1_views: GenFile = /*@__PURE__*/
-  fileDesc("Chd0aWRlbGluZS92MS92aWV3cy5wcm90bxILdGlkZWxpbmUudjEixAIKClBvbGljeVZpZXcSJgoGcG9saWN5GAEgASgLMhYudGlkZWxpbmUudjEuUG9saWN5UmVmEhAKCG9ic2VydmVyGAIgASgJEicKCGNhcGFjaXR5GAMgASgLMhUudGlkZWxpbmUudjEuQ2FwYWNpdHkSKAoHc2lnbmFscxgEIAMoCzIXLnRpZGVsaW5lLnYxLlNpZ25hbFZpZXcSLgoKY29uZGl0aW9ucxgFIAMoCzIaLnRpZGVsaW5lLnYxLkNvbmRpdGlvblZpZXcSMAoGbGF0ZXN0GAYgASgLMhsudGlkZWxpbmUudjEuRGVjaXNpb25SZWNvcmRIAIgBARIiChVuZXh0X2V2YWx1YXRpb25fYXRfbXMYByABKAFIAYgBAUIJCgdfbGF0ZXN0QhgKFl9uZXh0X2V2YWx1YXRpb25fYXRfbXMisAEKCENhcGFjaXR5Eg4KBnRhcmdldBgBIAEoCRIUCgdjdXJyZW50GAIgASgFSACIAQESEgoFcmVhZHkYAyABKAVIAYgBARIUCgdkZXNpcmVkGAQgASgFSAKIAQESEAoDbWluGAUgASgFSAOIAQESEAoDbWF4GAYgASgFSASIAQFCCgoIX2N1cnJlbnRCCAoGX3JlYWR5QgoKCF9kZXNpcmVkQgYKBF9taW5CBgoEX21heCJiCgpTaWduYWxWaWV3EgwKBG5hbWUYASABKAkSDgoGc291cmNlGAIgASgJEioKB3JlYWRpbmcYAyABKAsyFC50aWRlbGluZS52MS5SZWFkaW5nSACIAQFCCgoIX3JlYWRpbmciTgoNQ29uZGl0aW9uVmlldxIMCgR0eXBlGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCSKyAQoORGVjaXNpb25SZWNvcmQSFQoNZGVjaWRlZF9hdF9tcxgBIAEoARIRCgRmcm9tGAIgASgFSACIAQESDwoCdG8YAyABKAVIAYgBARINCgVhY3RlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkSJAoHcmVhc29ucxgGIAMoCzITLnRpZGVsaW5lLnYxLlJlYXNvbhIQCgh0cmFjZV9pZBgHIAEoCUIHCgVfZnJvbUIFCgNfdG9iBnByb3RvMw", [file_tideline_v1_evaluation]);
+  fileDesc("Chd0aWRlbGluZS92MS92aWV3cy5wcm90bxILdGlkZWxpbmUudjEitgMKClBvbGljeVZpZXcSJgoGcG9saWN5GAEgASgLMhYudGlkZWxpbmUudjEuUG9saWN5UmVmEhAKCG9ic2VydmVyGAIgASgJEicKCGNhcGFjaXR5GAMgASgLMhUudGlkZWxpbmUudjEuQ2FwYWNpdHkSKAoHc2lnbmFscxgEIAMoCzIXLnRpZGVsaW5lLnYxLlNpZ25hbFZpZXcSLgoKY29uZGl0aW9ucxgFIAMoCzIaLnRpZGVsaW5lLnYxLkNvbmRpdGlvblZpZXcSMAoGbGF0ZXN0GAYgASgLMhsudGlkZWxpbmUudjEuRGVjaXNpb25SZWNvcmRIAIgBARIiChVuZXh0X2V2YWx1YXRpb25fYXRfbXMYByABKAFIAYgBARIoCgRwb29sGAwgASgLMhUudGlkZWxpbmUudjEuUG9vbFZpZXdIAogBARIyCgZzaGFkb3cYCCABKAsyHS50aWRlbGluZS52MS5TaGFkb3dDb21wYXJpc29uSAOIAQFCCQoHX2xhdGVzdEIYChZfbmV4dF9ldmFsdWF0aW9uX2F0X21zQgcKBV9wb29sQgkKB19zaGFkb3cirAIKEFNoYWRvd0NvbXBhcmlzb24SEgoKa2VkYV9jb3VudBgBIAEoBRIWCg50aWRlbGluZV9jb3VudBgCIAEoBRIdChBkaWZmZXJzX3NpbmNlX21zGAMgASgBSACIAQESGQoRY29tcGFyZWRfc2luY2VfbXMYBCABKAESFAoMa2VkYV9jaGFuZ2VzGAUgASgFEhYKDnNvb25lcl9jaGFuZ2VzGAYgASgFEhkKDGxhc3RfbGVhZF9tcxgHIAEoAUgBiAEBEhkKDG1lYW5fbGVhZF9tcxgIIAEoAUgCiAEBEhcKD2RpZmZlcmVkX2Zvcl9tcxgJIAEoAUITChFfZGlmZmVyc19zaW5jZV9tc0IPCg1fbGFzdF9sZWFkX21zQg8KDV9tZWFuX2xlYWRfbXMisAEKCENhcGFjaXR5Eg4KBnRhcmdldBgBIAEoCRIUCgdjdXJyZW50GAIgASgFSACIAQESEgoFcmVhZHkYAyABKAVIAYgBARIUCgdkZXNpcmVkGAQgASgFSAKIAQESEAoDbWluGAUgASgFSAOIAQESEAoDbWF4GAYgASgFSASIAQFCCgoIX2N1cnJlbnRCCAoGX3JlYWR5QgoKCF9kZXNpcmVkQgYKBF9taW5CBgoEX21heCJiCgpTaWduYWxWaWV3EgwKBG5hbWUYASABKAkSDgoGc291cmNlGAIgASgJEioKB3JlYWRpbmcYAyABKAsyFC50aWRlbGluZS52MS5SZWFkaW5nSACIAQFCCgoIX3JlYWRpbmciTgoNQ29uZGl0aW9uVmlldxIMCgR0eXBlGAEgASgJEg4KBnN0YXR1cxgCIAEoCRIOCgZyZWFzb24YAyABKAkSDwoHbWVzc2FnZRgEIAEoCSKyAQoORGVjaXNpb25SZWNvcmQSFQoNZGVjaWRlZF9hdF9tcxgBIAEoARIRCgRmcm9tGAIgASgFSACIAQESDwoCdG8YAyABKAVIAYgBARINCgVhY3RlZBgEIAEoCBIOCgZyZWFzb24YBSABKAkSJAoHcmVhc29ucxgGIAMoCzITLnRpZGVsaW5lLnYxLlJlYXNvbhIQCgh0cmFjZV9pZBgHIAEoCUIHCgVfZnJvbUIFCgNfdG8iVwoIUG9vbFZpZXcSJAoFbm9kZXMYASADKAsyFS50aWRlbGluZS52MS5Ob2RlVmlldxIlCgV1bmZpdBgCIAMoCzIWLnRpZGVsaW5lLnYxLlVuZml0UG9kcyJ4CghOb2RlVmlldxIMCgRuYW1lGAEgASgJEg0KBXN0YXRlGAIgASgJEhUKDWNyZWF0ZWRfYXRfbXMYAyABKAESDAoEcG9kcxgEIAEoBRIMCgRrZWVwGAUgASgIEhIKBWVycm9yGAYgASgJSACIAQFCCAoGX2Vycm9yYgZwcm90bzM", [file_tideline_v1_evaluation, file_tideline_v1_nodes]);
 
 /**
  * The live state of one policy.
@@ -62,6 +64,20 @@ export type PolicyView = Message<"tideline.v1.PolicyView"> & {
    * @generated from field: optional double next_evaluation_at_ms = 7;
    */
   nextEvaluationAtMs?: number | undefined;
+
+  /**
+   * For a NodeScaler. ListPolicies leaves it out.
+   *
+   * @generated from field: optional tideline.v1.PoolView pool = 12;
+   */
+  pool?: PoolView | undefined;
+
+  /**
+   * Only for KEDA's objects under --keda=shadow, once they have been decided.
+   *
+   * @generated from field: optional tideline.v1.ShadowComparison shadow = 8;
+   */
+  shadow?: ShadowComparison | undefined;
 };
 
 /**
@@ -70,6 +86,83 @@ export type PolicyView = Message<"tideline.v1.PolicyView"> & {
  */
 export const PolicyViewSchema: GenMessage<PolicyView> = /*@__PURE__*/
   messageDesc(file_tideline_v1_views, 0);
+
+/**
+ * What Tideline would have done beside what KEDA did. Tideline decides from KEDA's count each time.
+ *
+ * @generated from message tideline.v1.ShadowComparison
+ */
+export type ShadowComparison = Message<"tideline.v1.ShadowComparison"> & {
+  /**
+   * The replicas or unfinished Jobs that there are.
+   *
+   * @generated from field: int32 keda_count = 1;
+   */
+  kedaCount: number;
+
+  /**
+   * Those that there would be.
+   *
+   * @generated from field: int32 tideline_count = 2;
+   */
+  tidelineCount: number;
+
+  /**
+   * Absent while the two are equal.
+   *
+   * @generated from field: optional double differs_since_ms = 3;
+   */
+  differsSinceMs?: number | undefined;
+
+  /**
+   * The figures below count from this time, when this observer began to compare.
+   *
+   * @generated from field: double compared_since_ms = 4;
+   */
+  comparedSinceMs: number;
+
+  /**
+   * How often KEDA changed the count. Jobs that end are not changes.
+   *
+   * @generated from field: int32 keda_changes = 5;
+   */
+  kedaChanges: number;
+
+  /**
+   * How many of those changes Tideline would already have made.
+   *
+   * @generated from field: int32 sooner_changes = 6;
+   */
+  soonerChanges: number;
+
+  /**
+   * How much sooner it would have made the last of those.
+   *
+   * @generated from field: optional double last_lead_ms = 7;
+   */
+  lastLeadMs?: number | undefined;
+
+  /**
+   * The same, on average.
+   *
+   * @generated from field: optional double mean_lead_ms = 8;
+   */
+  meanLeadMs?: number | undefined;
+
+  /**
+   * For how long the two counts have differed in all.
+   *
+   * @generated from field: double differed_for_ms = 9;
+   */
+  differedForMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.ShadowComparison.
+ * Use `create(ShadowComparisonSchema)` to create a new message.
+ */
+export const ShadowComparisonSchema: GenMessage<ShadowComparison> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_views, 1);
 
 /**
  * How many replicas, Jobs or nodes there are and should be.
@@ -115,7 +208,7 @@ export type Capacity = Message<"tideline.v1.Capacity"> & {
  * Use `create(CapacitySchema)` to create a new message.
  */
 export const CapacitySchema: GenMessage<Capacity> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_views, 1);
+  messageDesc(file_tideline_v1_views, 2);
 
 /**
  * One signal and its latest reading.
@@ -148,7 +241,7 @@ export type SignalView = Message<"tideline.v1.SignalView"> & {
  * Use `create(SignalViewSchema)` to create a new message.
  */
 export const SignalViewSchema: GenMessage<SignalView> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_views, 2);
+  messageDesc(file_tideline_v1_views, 3);
 
 /**
  * A condition, as in the policy's status.
@@ -184,7 +277,7 @@ export type ConditionView = Message<"tideline.v1.ConditionView"> & {
  * Use `create(ConditionViewSchema)` to create a new message.
  */
 export const ConditionViewSchema: GenMessage<ConditionView> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_views, 3);
+  messageDesc(file_tideline_v1_views, 4);
 
 /**
  * One evaluation.
@@ -243,5 +336,85 @@ export type DecisionRecord = Message<"tideline.v1.DecisionRecord"> & {
  * Use `create(DecisionRecordSchema)` to create a new message.
  */
 export const DecisionRecordSchema: GenMessage<DecisionRecord> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_views, 4);
+  messageDesc(file_tideline_v1_views, 5);
+
+/**
+ * A NodeScaler's machines, as of its latest decision.
+ *
+ * @generated from message tideline.v1.PoolView
+ */
+export type PoolView = Message<"tideline.v1.PoolView"> & {
+  /**
+   * @generated from field: repeated tideline.v1.NodeView nodes = 1;
+   */
+  nodes: NodeView[];
+
+  /**
+   * Waiting pods that no node of the pool could hold.
+   *
+   * @generated from field: repeated tideline.v1.UnfitPods unfit = 2;
+   */
+  unfit: UnfitPods[];
+};
+
+/**
+ * Describes the message tideline.v1.PoolView.
+ * Use `create(PoolViewSchema)` to create a new message.
+ */
+export const PoolViewSchema: GenMessage<PoolView> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_views, 6);
+
+/**
+ * One machine of a pool.
+ *
+ * @generated from message tideline.v1.NodeView
+ */
+export type NodeView = Message<"tideline.v1.NodeView"> & {
+  /**
+   * The name of its Node or, until that has registered, the provider's name for it.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Failed, Joining, Draining, NotReady, Cordoned or Ready: the first that applies.
+   *
+   * @generated from field: string state = 2;
+   */
+  state: string;
+
+  /**
+   * @generated from field: double created_at_ms = 3;
+   */
+  createdAtMs: number;
+
+  /**
+   * Pods on it that count as demand.
+   *
+   * @generated from field: int32 pods = 4;
+   */
+  pods: number;
+
+  /**
+   * Marked as not to be removed.
+   *
+   * @generated from field: bool keep = 5;
+   */
+  keep: boolean;
+
+  /**
+   * Why the provider could not make it.
+   *
+   * @generated from field: optional string error = 6;
+   */
+  error?: string | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.NodeView.
+ * Use `create(NodeViewSchema)` to create a new message.
+ */
+export const NodeViewSchema: GenMessage<NodeView> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_views, 7);
 
