@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { autoscaler } from '../autoscalers/index.ts';
+import {
+  deployment,
+  eventually,
+  type Cluster,
+  type KubeObject,
+  type Namespace,
+  type RedisServer,
+} from '../stack/index.ts';
+import { apiWrites } from './usage.ts';
+
+export interface Rig {
+  cluster: Cluster;
+  redis: RedisServer;
+}
+
+export interface Additions {
+  /** Messages in each list, and replicas of each Deployment, at the start. One message asks for one replica. */
+  load?: number;
+  /** Replaces the Redis signal; `null` leaves the Autoscaler out. */
+  signal?: ((name: string) => object) | null;
+}
+
+/** Deployments in one namespace, each with an Autoscaler on its own Redis list, seen through a watch. */
+export interface Fleet {
+  namespace: Namespace;
+  add(count: number, additions?: Additions): Promise<string[]>;
+  key(name: string): string;
+  /** Resolves with the time at which the watch shows this count. Call it before causing the change. */
+  seen(name: string, replicas: number): Promise<number>;
+  /** The reference: one write to /scale on an open connection. */
+  writeScale(name: string, replicas: number): Promise<unknown>;
+  stop(): void;
+}
+
+export async function inParallel<T>(
+  items: readonly T[],
+  width: number,
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
+  const queue = items.values();
+  await Promise.all(
+    Array.from({ length: width }, async () => {
+      for (const item of queue) await work(item);
+    }),
+  );
+}
+
+/** Waits until every status and Event has been written. */
+export async function untilQuiet({ cluster }: Rig): Promise<void> {
+  const steady = async (): Promise<boolean> => {
+    const before = await apiWrites(cluster);
+    await sleep(3000);
+    return (await apiWrites(cluster)) === before;
+  };
+  await eventually(steady, { timeoutMs: 900_000 });
+}
+
+export async function openFleet({ cluster, redis }: Rig): Promise<Fleet> {
+  const namespace = await cluster.newNamespace('bench');
+  const key = (name: string): string => `${namespace.name}:${name}`;
+  const waiting = new Map<string, { replicas: number; resolve(atMs: number): void }>();
+  const watch = await namespace.watch<KubeObject<{ replicas: number }>>('Deployment', ({ metadata, spec }) => {
+    const waiter = waiting.get(metadata.name);
+    if (waiter?.replicas === spec.replicas) waiter.resolve(performance.now());
+  });
+  let size = 0;
+
+  async function create(name: string, { load = 0, signal }: Additions): Promise<void> {
+    if (load > 0) await redis.client.rpush(key(name), ...Array<string>(load).fill('message'));
+    await namespace.create(deployment(name, load));
+    if (signal === null) return;
+    const source = signal?.(name) ?? { redis: { address: redis.address, key: key(name) } };
+    const signals = [{ name: 'queue', perReplica: 1, ...source }];
+    await namespace.create(autoscaler(name, { signals, cooldown: '0s', scaleDown: { window: '0s' } }));
+  }
+
+  return {
+    namespace,
+    key,
+    async add(count, additions = {}) {
+      const names = Array.from({ length: count }, () => `w${size++}`);
+      await inParallel(names, 8, (name) => create(name, additions));
+      return names;
+    },
+    seen: (name, replicas) =>
+      new Promise<number>((resolve, reject) => {
+        waiting.set(name, { replicas, resolve });
+        const timer = setTimeout(reject, 300_000, new Error(`${name} never reached ${replicas} replicas`));
+        timer.unref();
+      }).finally(() => waiting.delete(name)),
+    writeScale(name, replicas) {
+      const body = { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata: { name }, spec: { replicas } };
+      return cluster.request('PUT', `/apis/apps/v1/namespaces/${namespace.name}/deployments/${name}/scale`, { body });
+    },
+    stop: () => watch.stop(),
+  };
+}

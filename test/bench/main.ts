@@ -1,0 +1,40 @@
+// npm run bench -- [SCENARIO...] [--rounds N] [--seconds N] [--fleet N] [--churn-minutes N] [--chart FILE]
+import { cpus, loadavg } from 'node:os';
+import { benchHotKey, benchWake } from './bursts.ts';
+import { benchChurn } from './churn.ts';
+import { benchReaction } from './reaction.ts';
+import { readSettings, type Settings } from './settings.ts';
+import { benchFleet, benchPolled, benchSmall } from './steady.ts';
+
+const SCENARIOS = new Map<string, (settings: Settings) => Promise<unknown>>([
+  ['reaction', benchReaction],
+  ['small', benchSmall],
+  ['fleet', benchFleet],
+  ['polled', benchPolled],
+  ['wake', benchWake],
+  ['hot-key', benchHotKey],
+  ['churn', benchChurn],
+  ['nodes', () => import('./nodes.ts')],
+]);
+
+function parse(): Settings {
+  try {
+    const settings = readSettings(process.argv.slice(2));
+    const unknown = settings.scenarios.find((name) => !SCENARIOS.has(name));
+    if (unknown)
+      throw new RangeError(`there is no scenario ${unknown}; choose from ${[...SCENARIOS.keys()].join(', ')}`);
+    return settings;
+  } catch (error) {
+    console.error((error as Error).message);
+    return process.exit(2);
+  }
+}
+
+const settings = parse();
+console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0]?.model}, load average ${loadavg()[0]}`);
+for (const [name, run] of SCENARIOS) {
+  if (settings.scenarios.length > 0 && !settings.scenarios.includes(name)) continue;
+  console.error(`running ${name}`);
+  await run(settings);
+}
+process.exit(0);

@@ -1,0 +1,39 @@
+import { parseArgs } from 'node:util';
+
+export interface Settings {
+  scenarios: string[];
+  /** Samples of each reaction time. */
+  rounds: number;
+  /** How long a steady state is watched. */
+  seconds: number;
+  /** The largest fleet. The other sizes are a fifth and a tenth of it. */
+  fleet: number;
+  churnMinutes: number;
+  /** Where to write the chart of reaction times. */
+  chart: string | undefined;
+}
+
+export function readSettings(args: string[]): Settings {
+  const text = (byDefault: string): { type: 'string'; default: string } => ({ type: 'string', default: byDefault });
+  const options = {
+    rounds: text('200'),
+    seconds: text('30'),
+    fleet: text('5000'),
+    'churn-minutes': text('3'),
+    chart: { type: 'string' },
+  } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  function multiple(name: Exclude<keyof typeof values, 'chart'>, of: number): number {
+    const number = Number(values[name]);
+    if (number > 0 && number % of === 0) return number;
+    throw new RangeError(`--${name}: give a positive multiple of ${of}`);
+  }
+  return {
+    scenarios: positionals,
+    rounds: multiple('rounds', 1),
+    seconds: multiple('seconds', 1),
+    fleet: multiple('fleet', 10),
+    churnMinutes: multiple('churn-minutes', 1),
+    chart: values.chart,
+  };
+}
