@@ -240,6 +240,17 @@ describe.concurrent('an Autoscaler under tideline run', () => {
     expect(await mailer.replicas()).toBe(1);
   });
 
+  it('names a mistake that the API server cannot see, and scales once it is mended', async () => {
+    const namespace = await cluster.newNamespace();
+    const signals = (formula: string) => [{ name: 'fixed', formula }];
+    const mailer = await createWorkload(namespace, redis, { spec: { signals: signals('2 + absent') } });
+    expect((await mailer.untilCondition('Ready', 'False', 'InvalidPolicy')).message).toMatch(
+      /^spec.signals\[0\].formula: .*absent/,
+    );
+    await namespace.patch('Autoscaler', 'mailer', { spec: { signals: signals('2') } });
+    await mailer.untilReplicas(2);
+  });
+
   it('falls back for a source that never connected', async () => {
     const signal = { redis: { address: `127.0.0.1:${await freePort()}`, key: 'none' } };
     const mailer = await createWorkload(await cluster.newNamespace(), redis, {

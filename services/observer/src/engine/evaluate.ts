@@ -2,6 +2,7 @@ import type { Plain } from '@tideline/contracts';
 import type { Fence } from '@tideline/contracts/actuator';
 import type { Answer } from '@tideline/contracts/decider';
 import type { PolicyRef, Reason } from '@tideline/contracts/evaluation';
+import { RpcError } from '@tideline/rpc';
 import { errorMessage } from '@tideline/telemetry';
 import type { Conclusion, Inquiry, Look, Problem } from '../kind.ts';
 import type { Engine } from './engine.ts';
@@ -31,9 +32,18 @@ function failed(reason: string, message: string): Evaluation {
   return { outcome: 'failed', problem: { reason, message }, reasons: [] };
 }
 
+function refused(cause: string, decider: string): Evaluation {
+  // The place in the batch differs each time, and would make the status differ too.
+  const message = cause.replace(/^questions\[\d+\]\./, '');
+  // Some mistakes, such as one in a formula, are beyond the API server's rules.
+  const mistake = /^\w+\.policy\.(.*)/s.exec(message)?.[1];
+  return mistake
+    ? failed('InvalidPolicy', `spec.${mistake}`)
+    : failed('DeciderFailed', `${decider} refused: ${message}`);
+}
+
 function concluded(inquiry: Inquiry, answer: Plain<Answer>, decider: string): Evaluation {
-  if (answer.kind.case === 'failure')
-    return failed('DeciderFailed', `${decider} refused: ${answer.kind.value.message}`);
+  if (answer.kind.case === 'failure') return refused(answer.kind.value.message, decider);
   try {
     if (answer.kind.case !== inquiry.question.case) throw new Error(`it has no ${String(inquiry.question.case)} field`);
     const conclusion = inquiry.conclude(answer);
@@ -52,6 +62,7 @@ async function decide(engine: Engine, { trace, nowMs }: Subject, inquiry: Inquir
     const question = { id: '', decideAtMs: nowMs, traceparent: trace.traceparent(), kind: inquiry.question };
     return concluded(inquiry, await trace.call('decide', ask(question)), decider);
   } catch (error) {
+    if (error instanceof RpcError && error.code === 'InvalidArgument') return refused(error.message, decider);
     return failed('DeciderUnavailable', `${decider} did not answer: ${errorMessage(error)}`);
   }
 }
