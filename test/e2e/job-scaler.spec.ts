@@ -1,5 +1,6 @@
 import type { JobScaler } from '@tideline/kinds/job-scaler';
 import { afterAll, beforeAll, describe, it, type ExpectStatic } from 'vitest';
+import { createWorkload } from '../autoscalers/index.ts';
 import {
   consistently,
   eventually,
@@ -173,6 +174,25 @@ describe.concurrent('a JobScaler', () => {
     await queue.edit({ jobTemplate: template(UNSCHEDULABLE) });
     await queue.settlesAt(2);
     await queue.untilCondition({ type: 'Ready', status: 'True' });
+  });
+});
+
+describe.concurrent('a mistake that the API server cannot see', () => {
+  it('in a formula is named in the status of a JobScaler, until it is mended', async ({ expect }) => {
+    const queue = await createQueue(expect, { signals: [{ name: 'fixed', formula: 'two' }] });
+    await queue.untilCondition({
+      type: 'Ready',
+      status: 'False',
+      message: expect.stringContaining('signals[0].formula') as string,
+    });
+    await queue.edit({ signals: [{ name: 'fixed', formula: '1 + 1' }] });
+    await queue.settlesAt(2);
+  });
+
+  it('in a time zone is named in the status of an Autoscaler', async ({ expect }) => {
+    const schedules = [{ minReplicas: 1, timeZone: 'Europe/Berlim', cron: { start: '0 8 * * *', end: '0 9 * * *' } }];
+    const workload = await createWorkload(await cluster.newNamespace(), redis, { spec: { schedules } });
+    expect((await workload.untilCondition('Ready', 'False')).message).toContain('schedules[0].timeZone');
   });
 });
 

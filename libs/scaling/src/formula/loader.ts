@@ -8,6 +8,7 @@ export async function prepare(
   policy: { signals: readonly { formula?: string | undefined }[] } | undefined,
 ): Promise<void> {
   if (compile || !policy?.signals.some((signal) => signal.formula !== undefined)) return;
+  // eslint-disable-next-line no-restricted-syntax -- It loads only code, and no decision waits for it.
   compile = memoize(1024, (await import('./engine.ts')).compile);
 }
 

@@ -121,7 +121,7 @@ it.each([
   expect(() => decide(fields, [], seen)).toThrow(`${field}: `);
 });
 
-it('never passes the maximum, and creates nothing more while its Jobs are pending', () => {
+it('never passes the maximum, and creates nothing more while its Jobs are pending', async () => {
   const value = fc.oneof(fc.nat(40), fc.constantFrom(undefined, NaN, Infinity, -1, 1e300));
   const policy = fc.record({
     minJobs: fc.nat(4),
@@ -133,7 +133,7 @@ it('never passes the maximum, and creates nothing more while its Jobs are pendin
       { name: 's1', perReplica: 2.5 },
     ]),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(policy, fc.tuple(value, value), fc.nat(20), fc.nat(20), (fields, values, running, pending) => {
       const first = created(fields, values, { unfinished: running + pending, pending });
       expect(Number.isInteger(first) && first >= 0 && first <= Math.max(0, fields.maxJobs - running - pending)).toBe(

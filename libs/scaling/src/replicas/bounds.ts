@@ -2,7 +2,7 @@ import type { Plain } from '@tideline/contracts';
 import type { ReplicaPolicy, SummaryFlag } from '@tideline/contracts/policy';
 import type { Step } from '../basics/tally.ts';
 import { figure } from '../basics/wording.ts';
-import { overridesAt, type Override, type Overrides } from '../schedules/index.ts';
+import { checkSchedules, overridesAt, type Override, type Overrides } from '../schedules/index.ts';
 import type { Situation } from './situation.ts';
 
 export interface Range {
@@ -60,8 +60,19 @@ export function pauseStep(count: number, { policy, current }: Situation): Step |
   return { code: reason, message: message.toLowerCase(), to: pause.replicas ?? current, values: {} };
 }
 
+// The API server cannot check a time zone or a cron range, so a stored policy may have one that is wrong.
+function hasUsableSchedules({ schedules }: Plain<ReplicaPolicy>): boolean {
+  try {
+    checkSchedules(schedules);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Every change that the policy decides at this time ends within these bounds, and goes a way that they allow. */
 export function boundsAt(policy: Plain<ReplicaPolicy>, nowMs: number): Bounds {
+  if (!hasUsableSchedules(policy)) return { ...rangeOf(policy, { open: [] }, true), mayGrow: false, mayShrink: false };
   const pinned = policy.pause?.replicas;
   const range =
     pinned === undefined ? rangeOf(policy, overridesAt(policy.schedules, nowMs), true) : { min: pinned, max: pinned };
@@ -79,5 +90,6 @@ export function objectionTo(
   if (!(to >= min && to <= max))
     return `${figure(to)} is outside the policy's bounds of ${figure(min)} to ${figure(max)}`;
   if (to === from || (to > from ? mayGrow : mayShrink)) return undefined;
+  if (!hasUsableSchedules(policy)) return 'a schedule of the policy is invalid';
   return policy.dryRun ? 'the policy is a dry run' : 'the policy is paused';
 }

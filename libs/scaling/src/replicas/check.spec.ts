@@ -75,6 +75,7 @@ describe('checking a decision', () => {
 
   it.each([
     [{}, 101, "101 is outside the policy's bounds of 0 to 100"],
+    [cron('0 8 * * *', 'Mars/Olympus'), 6, 'a schedule of the policy is invalid'],
     [{ dryRun: true }, 6, 'the policy is a dry run'],
     [{ pause: {} }, 4, 'the policy is paused'],
     [{ pause: { only: 'ScaleUp' } }, 6, 'the policy is paused'],

@@ -47,9 +47,9 @@ function deepFreeze<T>(value: T): T {
 }
 
 describe('over random policies and timelines', () => {
-  it('nothing shrinks on a broken reading or a stale view, but for the bounds', () => {
+  it('nothing shrinks on a broken reading or a stale view, but for the bounds', async () => {
     const broken = fc.oneof(brokenInput, fc.constant('stale view' as const));
-    fc.assert(
+    await fc.assert(
       fc.property(anyPolicy, anyStory, broken, soundInput, (random, story, first, second) => {
         fc.pre(random.signals.length > 0);
         const signals = random.signals.map((signal) => ({ ...signal, cacheForMs: undefined }));
@@ -69,8 +69,8 @@ describe('over random policies and timelines', () => {
     );
   });
 
-  it('the bounds hold at every moment, unless a pause overrides them', () => {
-    fc.assert(
+  it('the bounds hold at every moment, unless a pause overrides them', async () => {
+    await fc.assert(
       fc.property(anyPolicy, anyStory, (policy, story) => {
         play({ ...policy, pause: undefined }, story, ({ replicas, nowMs, summary }) => {
           const { min, max, lowest } = boundsOf(policy, nowMs);
@@ -83,8 +83,8 @@ describe('over random policies and timelines', () => {
     );
   });
 
-  it('every change passes the check that the actuator makes, and the question is left untouched', () => {
-    fc.assert(
+  it('every change passes the check that the actuator makes, and the question is left untouched', async () => {
+    await fc.assert(
       fc.property(anyPolicy, anyStory, fc.nat(80), (policy, story, from) => {
         const timeline = play(policy, story);
         const { observation, state } = timeline.question();
@@ -98,8 +98,8 @@ describe('over random policies and timelines', () => {
     );
   });
 
-  it('after a restart nothing shrinks for a full window', () => {
-    fc.assert(
+  it('after a restart nothing shrinks for a full window', async () => {
+    await fc.assert(
       fc.property(anyPolicy, anyStory, soundInput, (random, story, input) => {
         const signals = random.signals.filter(({ role }) => role !== 'Ceiling');
         const scaleDown = direction({ ...random.scaleDown, windowMs: 3 * MINUTE });
@@ -115,8 +115,8 @@ describe('over random policies and timelines', () => {
     );
   });
 
-  it('a restart changes neither the count nor the checkpoint of a steady workload', () => {
-    fc.assert(
+  it('a restart changes neither the count nor the checkpoint of a steady workload', async () => {
+    await fc.assert(
       fc.property(anyPolicy, anyStory, soundInput, (random, story, input) => {
         const signals = random.signals.map(({ name, activationThreshold }) => ({
           name,
@@ -135,10 +135,10 @@ describe('over random policies and timelines', () => {
     );
   });
 
-  it('the answer never changes before the deadline that came with it', () => {
+  it('the answer never changes before the deadline that came with it', async () => {
     const outlook = ({ answer: { replicas, summary } }: ReturnType<typeof decideReplicas>) =>
       JSON.stringify([replicas, summary?.active, summary?.fallback, summary?.signals.map(({ health }) => health)]);
-    fc.assert(
+    await fc.assert(
       fc.property(anyPolicy, anyStory, (policy, story) => {
         play(policy, story, (timeline) => {
           const { nowMs } = timeline.read({});

@@ -54,10 +54,18 @@ describe('Argo Dataflow', () => {
     [1, 1, 2, 4, 1],
     ...[1, 1, 2, 3, 4, 4].map((to, hundreds) => [1, 4, 100, 100 * hundreds, to]),
     [0, 4, 100, 99, 0],
-  ])('with min %i, max %i and ratio %i, %i pending give %i', (minReplicas, maxReplicas, perReplica, pending, to) => {
-    const policy = { ...PROMPT, minReplicas, maxReplicas, signals: [{ name: 'queue', perReplica, rounding: 'Down' }] };
-    expect(once(policy, 0, pending).answer.replicas).toBe(to);
-  });
+  ])(
+    'with min %i, max %i and ratio %i, %i pending give %i',
+    (...[minReplicas, maxReplicas, perReplica, pending, to]) => {
+      const policy = {
+        ...PROMPT,
+        minReplicas,
+        maxReplicas,
+        signals: [{ name: 'queue', perReplica, rounding: 'Down' }],
+      };
+      expect(once(policy, 0, pending).answer.replicas).toBe(to);
+    },
+  );
 
   it('differs in refusing a maximum below the minimum', () => {
     expect(() => once({ minReplicas: 1, maxReplicas: 0 }, 0, 0)).toThrow(
@@ -121,7 +129,7 @@ describe('Numaflow', () => {
     ['udf', 11, [650, 570, 790], [3100, 3001, 3223], 14],
     ['udf', 13, [650, 570, 790], [2998, 2998, 2998], 14],
     ['udf', 14, [650, 570, 790], [2501, 1283, 2044], 11],
-  ])('a %s with %i ready, rates %j and pending %j needs %i', (kind, ready, rates, pending, to) => {
+  ])('a %s with %i ready, rates %j and pending %j needs %i', (...[kind, ready, rates, pending, to]) => {
     const inputs = Object.fromEntries(
       rates.flatMap((rate, index) => [[`r${index}`, rate] as const, [`p${index}`, pending[index]!] as const]),
     );

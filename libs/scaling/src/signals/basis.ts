@@ -3,6 +3,13 @@ import { named, nextReadAtMs, type Sample, type Sampling, type Workload } from '
 
 const DEFAULT_SETTLE_MS = 15_000;
 
+/** When to look again, unless a change at that time has settled. */
+function unsettledUntil(sample: Sample, changedAtMs: number, nowMs: number): number | undefined {
+  const settledAtMs = changedAtMs + (sample.signal.settleMs ?? DEFAULT_SETTLE_MS);
+  if (nowMs < settledAtMs) return settledAtMs;
+  return (sample.evidence?.readAtMs ?? nowMs) > changedAtMs ? undefined : nextReadAtMs(sample, nowMs);
+}
+
 /**
  * A rule such as "1.3 times the count" would compound if it were applied to the count that it has just produced.
  * So it keeps the earlier count until the change has had time to show, and the signal has been read again.
@@ -15,14 +22,9 @@ export function withBasis(sample: Sample, workload: Workload, { states, nowMs }:
   if (sameCount && kept.readyReplicas === readyReplicas) return fresh;
 
   const leftAtMs = kept?.leftAtMs ?? (sameCount ? nowMs : lastScaleAtMs);
-  if (leftAtMs === undefined) return fresh;
-  const settledAtMs = leftAtMs + (sample.signal.settleMs ?? DEFAULT_SETTLE_MS);
-  if (nowMs >= settledAtMs && (sample.evidence?.readAtMs ?? nowMs) > leftAtMs) return fresh;
+  const untilMs = leftAtMs === undefined ? undefined : unsettledUntil(sample, leftAtMs, nowMs);
+  if (untilMs === undefined) return fresh;
 
-  const askAgainAtMs = sooner(
-    sample.askAgainAtMs,
-    nowMs < settledAtMs ? settledAtMs : nextReadAtMs(sample, nowMs),
-    nowMs,
-  );
+  const askAgainAtMs = sooner(sample.askAgainAtMs, untilMs, nowMs);
   return kept ? { ...sample, askAgainAtMs, basis: { ...kept, leftAtMs } } : { ...fresh, askAgainAtMs, settling: true };
 }

@@ -14,19 +14,25 @@ export interface Progress {
   entries: Plain<JobProgress>[];
 }
 
-function newsOf({ unfinished, finished }: Progress, jobs: readonly SeenJob[], nowMs: number): Plain<JobProgress>[] {
+function newsOfJob(
+  { unfinished, finished }: Progress,
+  { uid, started, end }: SeenJob,
+  nowMs: number,
+): Plain<JobProgress>[] {
+  const startedNow = started && !unfinished?.get(uid);
+  if (finished?.has(uid) === true || (!startedNow && !end)) return [];
+  const seenAtMs = end && !finished ? Math.min(nowMs, end.atMs + TIMESTAMP_PRECISION_MS) : nowMs;
+  return [{ seenAtMs, started: startedNow ? 1 : 0, finished: end ? 1 : 0 }];
+}
+
+function newsOf(before: Progress, jobs: readonly SeenJob[], nowMs: number): Plain<JobProgress>[] {
   const present = new Set(jobs.map(({ uid }) => uid));
-  const vanished = [...(unfinished ?? [])].filter(([uid]) => !present.has(uid));
   // A Job that vanished may have finished unseen, and been cleaned up.
-  const news = vanished.map(([, started]) => ({ seenAtMs: nowMs, started: started ? 0 : 1, finished: 1 }));
-  for (const { uid, started, end } of jobs) {
-    const startedNow = started && !unfinished?.get(uid);
-    if (finished?.has(uid) ?? false) continue;
-    if (!startedNow && !end) continue;
-    const seenAtMs = end && !finished ? Math.min(nowMs, end.atMs + TIMESTAMP_PRECISION_MS) : nowMs;
-    news.push({ seenAtMs, started: startedNow ? 1 : 0, finished: end ? 1 : 0 });
-  }
-  return news;
+  const vanished = [...(before.unfinished ?? [])].filter(([uid]) => !present.has(uid));
+  return [
+    ...vanished.map(([, started]) => ({ seenAtMs: nowMs, started: started ? 0 : 1, finished: 1 })),
+    ...jobs.flatMap((job) => newsOfJob(before, job, nowMs)),
+  ];
 }
 
 /** Folds entries of one time together, and the oldest into later ones once there are too many. */
