@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { transformSync } from 'esbuild';
 
 const reference = /new URL\(\s*'(\.\.?\/[^']*)',\s*import\.meta\.url,?\s*\)/g;
 
@@ -35,4 +36,16 @@ export function collectAssets(root) {
   }
 
   return { files, sources, plugin: { name: 'assets', setup: (build) => build.onLoad({ filter: /\.ts$/ }, rewrite) } };
+}
+
+/**
+ * An asset as it is shipped. A browser cannot run TypeScript, so `page.ts` becomes `page.js`.
+ * @param {string} name
+ * @param {string} path
+ * @returns {[string, string | Uint8Array]}
+ */
+export function shipAsset(name, path) {
+  const content = readFileSync(path);
+  if (!name.endsWith('.ts')) return [name, content];
+  return [name.replace(/ts$/, 'js'), transformSync(content, { loader: 'ts', sourcefile: path }).code];
 }

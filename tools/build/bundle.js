@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
-import { collectAssets } from './assets.js';
+import { collectAssets, shipAsset } from './assets.js';
 import { namedExportsRestorer } from './commonjs.js';
 import { licenceNotices } from './notices.js';
 
@@ -50,7 +49,7 @@ export async function bundle({ root, entry, outDir }) {
   const restoreExports = namedExportsRestorer(metafile);
   /** @type {Map<string, string | Uint8Array>} */
   const files = new Map(outputFiles.map(({ path, text }) => [relative(outDir, path), restoreExports(text)]));
-  for (const [name, path] of assets.files) files.set(name, readFileSync(path));
+  for (const [name, path] of assets.files) files.set(...shipAsset(name, path));
   files.set('THIRD-PARTY-NOTICES.txt', licenceNotices(inputs));
   files.set('package.json', '{ "type": "module" }\n');
   files.set('tideline.js', launcher(relative(outDir, join(root, main))));

@@ -1,7 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { Decision, Outcome } from '@tideline/contracts/actuator';
 import type { Answer, Question } from '@tideline/contracts/decider';
-import type { Capacity, SignalView } from '@tideline/contracts/views';
+import type { PolicyView } from '@tideline/contracts/views';
 import type { Condition, PolicyObject } from '@tideline/kinds/schema';
 import type { Kube, Store } from '@tideline/kube';
 import type { ReadResult, SourceHub } from '@tideline/sources';
@@ -53,7 +53,7 @@ export interface Tracker<Policy extends PolicyObject = PolicyObject> {
   look(nowMs: number): Look;
   /** The kind's part of the status, after each evaluation. It must not vary while the workload is steady. */
   describe(problem: Problem | undefined): Description;
-  view(): { capacity: Plain<Capacity>; signals: Plain<SignalView>[] };
+  view(): Pick<Plain<PolicyView>, 'capacity' | 'signals' | 'pool' | 'shadow'>;
   close(): void;
 }
 

@@ -2,7 +2,7 @@ import type { Plain } from '@tideline/contracts';
 import type { ReservationChange } from '@tideline/contracts/actuator';
 import type { Autoscaler } from '@tideline/kinds/autoscaler';
 import { objectKey, SECRETS } from '@tideline/kube';
-import { createBriefCache } from './brief-cache.ts';
+import { createBriefCache } from '@tideline/timing';
 import type { ActuatorLink } from './engine/actuator-link.ts';
 import type { ObserverContext, PolicyFeed } from './kind.ts';
 

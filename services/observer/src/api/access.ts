@@ -3,8 +3,7 @@ import { GROUP } from '@tideline/kinds/schema';
 import type { KubeClient, Resource } from '@tideline/kube';
 import { RpcError, type Call } from '@tideline/rpc';
 import { errorMessage } from '@tideline/telemetry';
-import type { Clock } from '@tideline/timing';
-import { createBriefCache } from '../brief-cache.ts';
+import { createBriefCache, type Clock } from '@tideline/timing';
 
 /** Something that RBAC can grant. An empty namespace means all of them. */
 export interface Right {

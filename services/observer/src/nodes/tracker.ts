@@ -2,11 +2,13 @@ import type { Plain } from '@tideline/contracts';
 import type { Answer } from '@tideline/contracts/decider';
 import { NodeActionType, NodeCheckpointSchema } from '@tideline/contracts/nodes';
 import type { NodeAction, NodeObservation, NodeState } from '@tideline/contracts/nodes';
+import type { PoolView } from '@tideline/contracts/views';
 import { boundsOf, poolKeyOf, toNodePolicy, type NodeScaler, type NodeScalerStatus } from '@tideline/kinds/node-scaler';
 import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint.ts';
 import type { Conclusion, ConditionState, Problem, Tracker } from '../kind.ts';
 import { openPoolInputs, type NodesContext } from './pool-inputs.ts';
 import { actionKey, conditionsOf, eventsOf, fieldsOf, type Decided } from './pool-status.ts';
+import { poolViewOf } from './pool-view.ts';
 
 type Failures = Pick<Plain<NodeObservation>, 'provisionFailure' | 'removalFailure'>;
 
@@ -56,6 +58,7 @@ export function trackNodeScaler(context: NodesContext, first: NodeScaler, wake: 
   let fields = ownFields(first.status);
   let conditions: ConditionState[] = [];
   let lastAction: string | undefined;
+  let pool: Plain<PoolView> | undefined;
 
   function conclude(decided: Decided, claimSequence: number): Conclusion {
     const { action, target } = decided.answer;
@@ -69,6 +72,7 @@ export function trackNodeScaler(context: NodesContext, first: NodeScaler, wake: 
         state = decided.answer.state;
         failures = afterSuccess(failures, decided);
         fields = fieldsOf(decided);
+        pool = poolViewOf(decided);
         conditions = conditionsOf(decided);
         lastAction = actionKey(decided.answer) ?? (fields.action === 'None' ? undefined : lastAction);
         if (action) inputs.rereadProvider();
@@ -107,7 +111,7 @@ export function trackNodeScaler(context: NodesContext, first: NodeScaler, wake: 
     view() {
       const { minNodes: min, maxNodes: max } = boundsOf(scaler.spec);
       const { nodes: current, readyNodes: ready, targetNodes: desired } = fields;
-      return { capacity: { target: poolKeyOf(scaler.spec), current, ready, desired, min, max }, signals: [] };
+      return { capacity: { target: poolKeyOf(scaler.spec), current, ready, desired, min, max }, signals: [], pool };
     },
     close: () => {
       inputs.close();

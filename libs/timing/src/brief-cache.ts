@@ -1,4 +1,4 @@
-import type { Clock } from '@tideline/timing';
+import type { Clock } from './clock.ts';
 
 /** Returns the remembered answer for a key, or loads it. Callers that arrive meanwhile share the load. */
 export type BriefCache<T> = (key: string, load: () => Promise<T>) => Promise<T>;
