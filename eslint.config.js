@@ -82,7 +82,7 @@ export default defineConfig(
   },
   {
     // Rules that need types are slow, so they are kept for the product's source.
-    files: ['{libs,services}/*/src/**/*.ts'],
+    files: ['{libs,services}/*/{src,page}/**/*.ts'],
     ignores: [...specs, ...testSupport],
     languageOptions: { parserOptions: { project: './tsconfig.json', tsconfigRootDir: import.meta.dirname } },
     rules: {
@@ -91,6 +91,11 @@ export default defineConfig(
       '@typescript-eslint/no-misused-promises': 'error',
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
+  },
+  {
+    files: ['services/console/page/*.ts'],
+    ignores: specs,
+    languageOptions: { parserOptions: { project: './services/console/page/tsconfig.json' } },
   },
   { files: ['libs/scaling/src/**'], ignores: [...specs, ...testSupport], rules: purity },
   {

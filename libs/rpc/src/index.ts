@@ -6,5 +6,5 @@ export { MAX_MESSAGE_BYTES, type Incoming, type Outgoing } from './codec.ts';
 export { failureOf, RpcError, type RpcCode } from './rpc-error.ts';
 export { startServer, type RpcServer, type ServerOptions } from './server.ts';
 export { implement, requirePeer, type Call, type Guard, type Handlers, type Implementation } from './service.ts';
-export type { TlsFiles } from './tls-files.ts';
+export { readTlsFiles, type TlsFiles } from './tls-files.ts';
 export { checkBatch, type Endpoint, type Listener, type RunningService } from './hosting.ts';

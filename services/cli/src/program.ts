@@ -1,5 +1,9 @@
 import { Command } from 'commander';
 import { registerCertificates } from './commands/certificates.ts';
+import { registerConsole } from './commands/console.ts';
+import { registerCompletion } from './commands/completion.ts';
+import { registerInspection } from './commands/inspect.ts';
+import { registerOperations } from './commands/operate.ts';
 import { registerServices } from './commands/services.ts';
 import { registerSidecar } from './commands/sidecar.ts';
 import { registerSimulate } from './commands/simulate.ts';
@@ -12,7 +16,16 @@ export function createProgram(context: CliContext): Command {
     .showHelpAfterError('Add --help to see what it takes.')
     .configureOutput({ writeOut: (text) => context.stdout.write(text), writeErr: (text) => context.stderr.write(text) })
     .exitOverride();
-  const commands = [registerServices, registerSidecar, registerCertificates, registerSimulate];
+  const commands = [
+    registerInspection,
+    registerOperations,
+    registerServices,
+    registerConsole,
+    registerSidecar,
+    registerCertificates,
+    registerSimulate,
+    registerCompletion,
+  ];
   for (const register of commands) register(program, context);
   return program;
 }

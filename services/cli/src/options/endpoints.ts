@@ -15,7 +15,11 @@ export function listenerOf({ host, tlsDir, allowInsecure }: ListenFlags, port: n
 }
 
 /** One of Tideline's own services. Whatever its address, its certificate must name it. */
-export function peerEndpoint(service: 'decider' | 'actuator', address: string, { tlsDir }: ListenFlags): Endpoint {
+export function peerEndpoint(
+  service: 'observer' | 'decider' | 'actuator',
+  address: string,
+  { tlsDir }: ListenFlags,
+): Endpoint {
   if (!address.split(',').every((one) => ADDRESS.test(one)))
     throw new UsageError(`--${service}: write host:port, not "${address}"`);
   return { address, tls: tlsFilesIn(tlsDir), serverName: `tideline-${service}` };

@@ -1,0 +1,83 @@
+import type { Detail, PolicyState } from '../src/replies.ts';
+import { h, type Child, type Tag } from './dom.ts';
+import { badge, card, table, tiles } from './parts.ts';
+import { counted, figure, instant, relative, sentence, span } from './wording.ts';
+
+type Signal = Detail['view']['signals'][number];
+
+const MAX_NODES = 500;
+const NODE_LOOKS: Record<string, PolicyState> = {
+  Ready: 'steady',
+  Joining: 'scaling',
+  Draining: 'held',
+  Cordoned: 'paused',
+};
+
+function readingOf({ reading }: Signal): Child {
+  if (!reading) return 'Not read yet';
+  if (reading.error !== undefined) return h('span.words', { 'data-state': 'failing' }, sentence(reading.error));
+  if (reading.value === undefined) return 'No data';
+  const busy = reading.inProgress ? ` with ${figure(reading.inProgress)} in progress` : '';
+  return h('span', {}, h('b', {}, figure(reading.value)), h('span.quiet', {}, busy));
+}
+
+export function signals({ view, readAtMs }: Detail): Child {
+  const lines = view.signals.map((signal) => [
+    signal.name,
+    h('code', {}, signal.source),
+    readingOf(signal),
+    signal.reading && relative(signal.reading.readAtMs, readAtMs),
+  ]);
+  return lines.length > 0 && card('Signals', '', table(['Name', 'Source', 'Reading', 'Read'], lines));
+}
+
+export function conditions({ view }: Detail): Child {
+  const lines = view.conditions.map(({ type, status, reason, message }) => [
+    type,
+    status,
+    h('code', {}, reason),
+    h('span.words', {}, sentence(message)),
+  ]);
+  const aside = `Observer ${view.observer}`;
+  return lines.length > 0 && card('Conditions', aside, table(['Type', 'Status', 'Reason', 'Message'], lines));
+}
+
+export function nodes({ view: { pool }, readAtMs }: Detail): Child {
+  if (!pool) return false;
+  const lines = pool.nodes
+    .slice(0, MAX_NODES)
+    .map(({ name, state, pods, createdAtMs, keep, error }) => [
+      name,
+      badge(NODE_LOOKS[state] ?? 'failing', state),
+      figure(pods),
+      createdAtMs > 0 && span(readAtMs - createdAtMs),
+      h('span.words', {}, error ?? (keep && 'Marked to be kept')),
+    ]);
+  const unfit = pool.unfit.map(({ examples, count, reason }): Tag => {
+    const words = `No node could hold ${counted(count, 'pod')}, such as ${examples.join(', ')}: ${reason}`;
+    return h('p.alert', { 'data-state': 'limited' }, words);
+  });
+  return card(
+    'Nodes',
+    pool.nodes.length > MAX_NODES && `The first ${MAX_NODES} of ${figure(pool.nodes.length)}`,
+    lines.length > 0 ? table(['Name', 'State', 'Pods', 'Age', 'Note'], lines) : h('p.quiet', {}, 'The pool is empty.'),
+    ...unfit,
+  );
+}
+
+export function comparison({ view: { shadow }, readAtMs }: Detail): Child {
+  if (!shadow) return false;
+  const { differsSinceMs: sinceMs, meanLeadMs, soonerChanges, kedaChanges } = shadow;
+  const now = sinceMs === undefined ? 'They agree now.' : `They have differed for ${span(readAtMs - sinceMs)}.`;
+  return card(
+    'Beside KEDA',
+    `Compared since ${instant(shadow.comparedSinceMs, readAtMs)}`,
+    tiles(
+      ['KEDA has', figure(shadow.kedaCount)],
+      ['Tideline would have', figure(shadow.tidelineCount), sinceMs !== undefined && 'limited'],
+      ['Changes made sooner', `${figure(soonerChanges)} of ${figure(kedaChanges)}`],
+      ['Sooner on average', meanLeadMs === undefined ? '–' : span(meanLeadMs)],
+    ),
+    h('p.quiet', {}, `${now} Time apart in all: ${span(shadow.differedForMs)}. Tideline changes nothing here.`),
+  );
+}

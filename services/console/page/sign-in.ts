@@ -1,0 +1,30 @@
+import type { App } from './app.ts';
+import { h, type Tag } from './dom.ts';
+
+export function signIn(app: App): Tag {
+  function onsubmit(event: SubmitEvent): void {
+    event.preventDefault();
+    app.signIn((document.getElementById('token') as HTMLInputElement).value.replace(/^\s*bearer\s+/i, '').trim());
+  }
+  const form = h(
+    'form.card',
+    { onsubmit },
+    h('h1', {}, 'Sign in'),
+    h('p.quiet', {}, 'You will see the policies that your Kubernetes account may list. The token stays in this tab.'),
+    app.hasToken && h('p.alert', { role: 'alert' }, 'Kubernetes does not accept this token. It may have expired.'),
+    !isSecureContext && h('p.alert', {}, 'This connection is not encrypted, so others could read your token.'),
+    h('label', { for: 'token' }, 'Kubernetes token'),
+    h('input', {
+      id: 'token',
+      type: 'password',
+      required: true,
+      autofocus: true,
+      autocomplete: 'off',
+      pattern: String.raw`\s*([Bb]earer\s+)?[!-~]+\s*`,
+      title: 'One token, with no spaces in it',
+    }),
+    h('button.primary', {}, 'Sign in'),
+    h('p.quiet', {}, 'For a service account: ', h('code', {}, 'kubectl create token NAME')),
+  );
+  return h('main.sign-in', { key: 'sign-in' }, form);
+}

@@ -1,0 +1,2 @@
+export type { ConsoleOptions } from './options.ts';
+export { startConsole } from './start-console.ts';

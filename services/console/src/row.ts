@@ -1,0 +1,39 @@
+import type { Plain } from '@tideline/contracts';
+import type { ConditionView, PolicyView } from '@tideline/contracts/views';
+import type { PolicyState, Row } from './replies.ts';
+
+type View = Plain<PolicyView>;
+
+// A Worker is not Ready while its pods are on their way, which is no fault.
+const PROGRESS = new Set(['Creating', 'Updating', 'Scaling', 'Starting', 'RollingOut']);
+
+function conditionOf(view: View, type: string, status: string): Plain<ConditionView> | undefined {
+  return view.conditions.find((condition) => condition.type === type && condition.status === status);
+}
+
+function standingOf(view: View): { state: PolicyState; note: string } {
+  const failing = conditionOf(view, 'Ready', 'False');
+  if (failing) return { state: PROGRESS.has(failing.reason) ? 'scaling' : 'failing', note: failing.message };
+  const paused = conditionOf(view, 'Paused', 'True');
+  if (paused) return { state: 'paused', note: paused.message };
+  const unknown = conditionOf(view, 'Ready', 'Unknown');
+  if (unknown || !view.latest) return { state: 'pending', note: unknown?.message ?? 'Not evaluated yet' };
+  const limited = conditionOf(view, 'Limited', 'True');
+  if (limited) return { state: 'limited', note: limited.message };
+  const { reasons, reason } = view.latest;
+  const settling = reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
+  return { state: motionOf(view, settling?.endsAtMs !== undefined), note: settling?.message ?? '' };
+}
+
+function motionOf({ capacity }: View, held: boolean): PolicyState {
+  const { current = 0, ready = current, desired = current } = capacity ?? {};
+  if (ready !== desired) return 'scaling';
+  if (desired === 0) return 'idle';
+  return held ? 'held' : 'steady';
+}
+
+export function rowOf(view: View): Row {
+  const { kind = '', namespace = '', name = '' } = view.policy ?? {};
+  const { target = '', current, ready = current, desired: wanted } = view.capacity ?? {};
+  return { kind, namespace, name, target, ready, wanted, shadow: view.shadow, ...standingOf(view) };
+}
