@@ -3,9 +3,16 @@ import type { Worker } from '@tideline/kinds/worker';
 import { afterAll, beforeAll, expect, it, onTestFailed } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { eventually, repoPath, type Namespace, type RedisServer } from '../stack/index.ts';
-import { IMAGE, realCluster, startReachableRedis } from './index.ts';
+import { podTemplate, worker } from '../workers/index.ts';
+import { IDLE_IMAGE, IMAGE, realCluster, startReachableRedis } from './index.ts';
 
 const PATIENT = { timeoutMs: 240_000, intervalMs: 250 };
+const RESTRICTED = {
+  runAsNonRoot: true,
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  seccompProfile: { type: 'RuntimeDefault' },
+};
 const example = (file: string): string => readFileSync(repoPath('examples/worker', file), 'utf8');
 
 let ns: Namespace;
@@ -17,11 +24,14 @@ function exampleWorkers(): Worker[] {
     .replaceAll('redis.worker-example:6379', redis.address)
     .replaceAll('node:24-alpine', IMAGE);
   return parseAllDocuments(text).map((document) => {
-    const worker = document.toJS() as Worker;
+    const step = document.toJS() as Worker;
     const autoscale = { maxReplicas: 5, perReplica: 300, cooldown: '0s', scaleDown: { window: '0s' } };
-    Object.assign(worker.spec, { replicas: 0, autoscale, sidecar: { claimAfter: '10s' } });
-    worker.spec.template.spec.containers[0]?.env?.push({ name: 'WORK_MS', value: '50' });
-    return worker;
+    Object.assign(step.spec, { replicas: 0, autoscale, sidecar: { claimAfter: '10s' } });
+    for (const main of step.spec.template.spec.containers) {
+      main.env?.push({ name: 'WORK_MS', value: '50' });
+      main.securityContext = RESTRICTED;
+    }
+    return step;
   });
 }
 
@@ -36,7 +46,8 @@ beforeAll(async () => {
     metadata: { name: 'handler' },
     data: { 'handler.mjs': example('handler.js') },
   });
-  for (const worker of exampleWorkers()) await ns.create(worker);
+  await ns.kubectl(['label', 'namespace', ns.name, 'pod-security.kubernetes.io/enforce=restricted']);
+  for (const step of exampleWorkers()) await ns.create(step);
 });
 
 afterAll(async () => {
@@ -122,4 +133,18 @@ it('loses nothing when a pod is killed with messages in hand', async () => {
 
   await eventually(async () => expect([...new Set(numbersOf(await shipped()))]).toEqual(range(0, 500)), PATIENT);
   await untilIdle();
+}, 600_000);
+
+it("runs a clean-up Job, and applies an HPA, with the services' real rights", async () => {
+  explainFailure();
+  const [host, port] = redis.address.split(':');
+  const command = ['node', '-e', `net.connect(${String(port)}, '${String(host)}').end('INCR cleaned\\r\\n').resume()`];
+  const jobTemplate = { spec: { template: podTemplate({ image: IMAGE, command, securityContext: RESTRICTED }) } };
+  const template = podTemplate({ image: IDLE_IMAGE, securityContext: RESTRICTED });
+  await ns.create(worker({ template, hpa: { maxReplicas: 2 }, cleanup: { jobTemplate } }));
+  await untilPods('w', 1);
+  await ns.get('autoscaling/v2/HorizontalPodAutoscaler', 'w');
+  await ns.delete('Worker', 'w');
+  await eventually(async () => !(await ns.find('Worker', 'w')), PATIENT);
+  expect(await redis.client.get('cleaned')).toBe('1');
 }, 600_000);

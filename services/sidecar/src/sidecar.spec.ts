@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { startTelemetry } from '@tideline/telemetry';
+import { makeCertificates, startWebServer } from '@tideline/test/servers';
 import { consistently, eventually, runCli, startJaeger } from '@tideline/test/stack';
 import type { WorkerSink } from '@tideline/kinds/sidecar';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -14,6 +15,7 @@ import {
   type Pod,
   type PodOptions,
 } from './testing/pod.ts';
+import { expectMutualTls } from './testing/tls.ts';
 
 const statusOf = async (url: string): Promise<number> => (await fetch(url)).status;
 const sinkTo = ({ port }: Main, name = 'out'): WorkerSink => ({ name, http: { url: `http://127.0.0.1:${port}/` } });
@@ -84,6 +86,14 @@ describe('sinks', () => {
     expect(await pod.post('/sources/in', 'once')).toBe(204);
     expect([main, steady, flaky].map(({ received }) => received.length)).toEqual([1, 1, 3]);
     expect(pod.logged.filter((line) => line.includes('"body":"once"'))).toHaveLength(1);
+  });
+
+  it('posts with mutual TLS', async () => {
+    const certificates = await makeCertificates();
+    const receiver = await startWebServer(() => ({ status: 204 }), certificates);
+    onTestFinished(receiver.stop);
+    await expectMutualTls(certificates, (tls) => ({ name: 'out', http: { url: receiver.url, tls } }));
+    expect(receiver.requests).toMatchObject([{ body: 'secret', certified: true }]);
   });
 
   it("takes main's own output only with the token", async () => {

@@ -1,10 +1,11 @@
 import { AckPolicy, jetstream, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, headers as natsHeaders, type NatsConnection } from '@nats-io/transport-node';
-import { startNats, type NatsServer } from '@tideline/test/servers';
+import { makeCertificates, startNats, type NatsServer } from '@tideline/test/servers';
 import { lacksTool } from '@tideline/test/stack';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { itBehavesLikeABroker, newQueue, type Broker, type Stored } from '../testing/broker-suite.ts';
 import { startMain, startPod } from '../testing/pod.ts';
+import { expectMutualTls } from '../testing/tls.ts';
 
 describe.skipIf(await lacksTool('nats-server'))('NATS JetStream', () => {
   let nats: NatsServer;
@@ -52,6 +53,19 @@ describe.skipIf(await lacksTool('nats-server'))('NATS JetStream', () => {
     await expect.poll(() => pod.counts()).toMatchObject({ deadLettered: 1 });
     const [letter] = await broker.read(broker.deadLetterQueue(input));
     expect(letter?.headers['tideline-error']).toBe('sink out: the message is too large');
+  });
+
+  it('connects with mutual TLS', async () => {
+    const certificates = await makeCertificates();
+    const { ca, serverCert, serverKey } = certificates.files;
+    const secure = await startNats({
+      config: `tls { ca_file: "${ca}", cert_file: "${serverCert}", key_file: "${serverKey}", verify: true }`,
+    });
+    onTestFinished(async () => void (await secure.stop()));
+    await expectMutualTls(certificates, (tls) => ({
+      name: 'out',
+      nats: { url: secure.url, stream: 'out', subject: 'out', tls },
+    }));
   });
 
   it('refuses a consumer that does not wait for acknowledgements', async () => {

@@ -1,13 +1,16 @@
-import { startRabbitmq, type RabbitmqServer } from '@tideline/test/servers';
+import { makeCertificates, startRabbitmq, type Certificates, type RabbitmqServer } from '@tideline/test/servers';
 import { eventually } from '@tideline/test/stack';
 import { connect, type ConfirmChannel } from 'amqplib';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { itBehavesLikeABroker, newQueue, type Stored } from '../testing/broker-suite.ts';
 import { startMain, startPod } from '../testing/pod.ts';
+import { expectMutualTls } from '../testing/tls.ts';
 
+let certificates: Certificates;
 let rabbit: RabbitmqServer;
 beforeAll(async () => {
-  rabbit = await startRabbitmq();
+  certificates = await makeCertificates();
+  rabbit = await startRabbitmq({ certificates });
 });
 afterAll(() => rabbit.stop());
 
@@ -70,4 +73,9 @@ it('holds a message that an exchange routes nowhere, until a queue is bound', as
   );
   expect(await posted).toBe(204);
   expect(await read(queue)).toMatchObject([{ body: Buffer.from('hello') }]);
+});
+
+it('connects with mutual TLS', async () => {
+  const url = `amqps://${rabbit.username}:${rabbit.password}@127.0.0.1:${rabbit.tlsPort}`;
+  await expectMutualTls(certificates, (tls) => ({ name: 'out', rabbitmq: { url, queue: newQueue(), tls } }));
 });

@@ -1,7 +1,9 @@
-import { startRedis, type RedisServer } from '@tideline/test/stack';
-import { afterAll, beforeAll, expect, it } from 'vitest';
+import { makeCertificates } from '@tideline/test/servers';
+import { freePort, startRedis, type RedisServer } from '@tideline/test/stack';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { itBehavesLikeABroker, newQueue } from '../testing/broker-suite.ts';
 import { startMain, startPod } from '../testing/pod.ts';
+import { expectMutualTls } from '../testing/tls.ts';
 
 let redis: RedisServer;
 beforeAll(async () => {
@@ -51,4 +53,16 @@ it('logs in with a Secret, and with a wrong one is unready and reports no count'
   expect(await (await fetch(`${bad.url}/ready`)).text()).toContain('source in has not connected');
   expect((await fetch(`${bad.url}/counts`)).status).toBe(503);
   expect(bad.logged.join()).not.toContain('not-it');
+});
+
+it('connects with mutual TLS', async () => {
+  const [certificates, port] = [await makeCertificates(), await freePort()];
+  const { ca, serverCert, serverKey } = certificates.files;
+  const files = ['--tls-ca-cert-file', ca, '--tls-cert-file', serverCert, '--tls-key-file', serverKey];
+  const secure = await startRedis({ args: ['--tls-port', String(port), ...files] });
+  onTestFinished(async () => void (await secure.stop()));
+  await expectMutualTls(certificates, (tls) => ({
+    name: 'out',
+    redis: { address: `127.0.0.1:${port}`, key: 'out', tls },
+  }));
 });
