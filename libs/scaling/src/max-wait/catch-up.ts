@@ -1,3 +1,4 @@
+import { clamp } from '../basics/counts.ts';
 import { smoothed } from './arrival-rate.ts';
 import { serviceAhead } from './startup.ts';
 import type { State } from './state.ts';
@@ -5,7 +6,8 @@ import type { Timescale } from './timescale.ts';
 
 /** Deadlines are planned for with a little in hand, as the estimates are not exact. */
 const USABLE_WAIT = 0.8;
-const RECOVERIES_IN_A_BEAT = 6;
+/** What a late message is taken to cost, in multiples of the cost of serving it. */
+const PRICE_OF_LATENESS = 30;
 const CLEARING_BEATS = 3;
 
 export interface Outlook {
@@ -13,9 +15,13 @@ export interface Outlook {
   time: Timescale;
 }
 
-/** How long new replicas get, once ready, to bring waits back within the limit. */
-function recoverySeconds({ beat }: Timescale): number {
-  return beat / RECOVERIES_IN_A_BEAT;
+/**
+ * How long new replicas get, once ready, to bring waits back within the limit. Haste costs start-ups, and every second
+ * of delay makes its arrivals late too; the square root is where the two balance.
+ */
+function recoverySeconds(overdue: number, rate: number, { beat }: Timescale): number {
+  const balanced = rate > 0 ? Math.sqrt((Math.max(0, overdue) * beat) / (rate * PRICE_OF_LATENESS)) : beat;
+  return clamp(balanced, beat / 10, beat);
 }
 
 /**
@@ -23,9 +29,9 @@ function recoverySeconds({ beat }: Timescale): number {
  * or, where that is too late, for waits to recover soon after. In messages a second.
  */
 function capacityForDeadlines({ waits, rate, sample }: State, time: Timescale, servedMeanwhile: number): number {
-  const recovery = recoverySeconds(time);
   const slack = time.wait * USABLE_WAIT - time.startup;
   const unserved = sample.waiting - servedMeanwhile;
+  const recovery = recoverySeconds(unserved - rate.level * slack, rate.level, time);
   const horizon = Math.max(recovery, slack);
   let capacity = (unserved + rate.level * (horizon - slack)) / horizon;
   if (slack <= recovery) return capacity;

@@ -64,7 +64,16 @@ export function isSaveDue(state: State, checkpoint: Checkpoint | undefined, nowM
   return state.lessons.arrivals > 0 && (measured || nowMs - state.sinceAtMs >= SAVE_EVERY_MS);
 }
 
-/** Moves what has been learned into a new checkpoint. An idle spell that was expected teaches nothing. */
+/** An idle spell that was expected teaches nothing. */
+function isNoNews({ workedAtMs = 0 }: State, before: Checkpoint, { daily, weekly }: Checkpoint): boolean {
+  return (
+    workedAtMs <= before.savedAtMs &&
+    daily?.profile === before.daily?.profile &&
+    weekly?.profile === before.weekly?.profile
+  );
+}
+
+/** Moves what has been learned into a new checkpoint. */
 export function save(
   state: State,
   before: Checkpoint | undefined,
@@ -83,13 +92,8 @@ export function save(
       record: weekly.record,
     },
   };
-  const nothingNew =
-    before !== undefined &&
-    (state.workedAtMs ?? 0) <= before.savedAtMs &&
-    checkpoint.daily.profile === before.daily?.profile &&
-    checkpoint.weekly.profile === before.weekly?.profile;
   return {
     state: { ...state, daily: { ...daily, slots: [] }, weekly: { ...weekly, slots: [] } },
-    checkpoint: nothingNew ? before : checkpoint,
+    checkpoint: before && isNoNews(state, before, checkpoint) ? before : checkpoint,
   };
 }

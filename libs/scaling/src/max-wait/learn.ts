@@ -4,7 +4,7 @@ import { closeStep, heldDemand, stepStartedAtMs } from './history.ts';
 import { intervalBetween, type Interval } from './interval.ts';
 import { DAILY, fillSlots, WEEKLY } from './profile.ts';
 import { learnPause } from './quiet.ts';
-import { learnFromStep, NO_TRIALS, runTrials } from './spare.ts';
+import { learnFromStep, NO_TRIALS, runTrials, type Trials } from './spare.ts';
 import { learnSpeed } from './speed.ts';
 import type { Checkpoint, Sample, State } from './state.ts';
 import { watchThroughput } from './throughput.ts';
@@ -43,18 +43,26 @@ function endStep(state: State, { time, checkpoint }: Setting): State {
   };
 }
 
+function trialsAfter(state: State, interval: Interval, level: number, time: Timescale): Trials {
+  if (!isWarm(state, time)) return { trialBacklogs: NO_TRIALS, trialLate: state.lessons.trialLate };
+  const planned = heldDemand(state.history, interval.to.atMs - time.exposure * 1000, time);
+  return runTrials(state, interval, time.exposure > 0 ? planned : Math.max(planned, level), time);
+}
+
+/** Guessed arrivals are no sign of work. */
+function showsWork({ to, completions, arrivals }: Interval): boolean {
+  return to.backlog > 0 || (completions !== undefined && arrivals > 0);
+}
+
 function absorb(state: State, interval: Interval, { time, speedHint, limited }: Setting): State {
-  const { to, arrivals } = interval;
+  const { from, to, arrivals } = interval;
   const { history } = state;
   const rate = learnRate(state.rate, interval, time);
   const speed = learnSpeed(state.speed, interval, speedHint, time);
+  const perSecond = speed.perSecond ?? speedHint ?? 0;
   const { waits, late } = trackWaits(state.waits, interval, time);
-  const askedAtMs = to.atMs - time.exposure * 1000;
-  const planned = Math.max(heldDemand(history, askedAtMs, time), time.exposure === 0 ? rate.level : 0);
-  const { trialBacklogs, trialLate } = isWarm(state, time)
-    ? runTrials(state, interval, planned, time)
-    : { trialBacklogs: NO_TRIALS, trialLate: state.lessons.trialLate };
-  const worked = to.backlog > 0 || (interval.completions !== undefined && arrivals > 0);
+  const { trialBacklogs, trialLate } = trialsAfter(state, interval, rate.level, time);
+  const worked = showsWork(interval);
   const lessons = worked ? learnPause(state.lessons, to.atMs - (state.workedAtMs ?? -Infinity), time) : state.lessons;
   return {
     sample: to,
@@ -68,13 +76,13 @@ function absorb(state: State, interval: Interval, { time, speedHint, limited }: 
       late: history.late + (limited ? 0 : late),
       trialBacklogs,
     },
-    throughput: watchThroughput(state.throughput, interval, speed.perSecond ?? speedHint ?? 0, time),
+    throughput: watchThroughput(state.throughput, interval, perSecond, time),
     lessons: trialLate === lessons.trialLate ? lessons : { ...lessons, trialLate },
     trend: state.trend,
     daily: fillSlots(state.daily, DAILY, interval),
     weekly: fillSlots(state.weekly, WEEKLY, interval),
     sinceAtMs: state.sinceAtMs,
-    coldAtMs: interval.from.ready === 0 || (speed.perSecond ?? speedHint) === undefined ? to.atMs : state.coldAtMs,
+    coldAtMs: from.ready * perSecond === 0 ? to.atMs : state.coldAtMs,
     workedAtMs: worked ? to.atMs : state.workedAtMs,
     proposed: state.proposed,
   };

@@ -14,7 +14,7 @@ describe('learning', () => {
   });
 
   it('goes by the hints until then', () => {
-    expect(createTimeline(HINTS).at(0, queued(5000)).replicas).toBe(50);
+    expect(createTimeline(HINTS).at(0, queued(5000)).replicas).toBe(9);
   });
 
   it('prefers a measured speed to a wrong hint', () => {
@@ -77,7 +77,7 @@ describe('limits', () => {
       expect(timeline.at(second, { ...queued(3), ready: 0 }).replicas).toBe(3);
   });
 
-  it('stops growing when more replicas complete no more, and grows again once they do', () => {
+  it.each([true, false])('stops growing while more replicas complete no more (totals: %s)', (hasTotals) => {
     const timeline = createTimeline({ speedHint: 1, startupHintMs: 10_000 });
     let [completed, replicas, ready] = [0, 10, 10];
     const run = (from: number, to: number, bottleneck: number) =>
@@ -88,8 +88,7 @@ describe('limits', () => {
         const value = 100 + 12 * second - completed;
         const proposal = timeline.at(second, {
           value,
-          arrivalsTotal: value + completed,
-          completionsTotal: completed,
+          ...(hasTotals && { arrivalsTotal: value + completed, completionsTotal: completed }),
           replicas,
           ready,
         });
@@ -100,8 +99,7 @@ describe('limits', () => {
     const blocked = run(0, 3600, 10).slice(300);
     expect(blocked.flatMap(codes)).toContain('NoGain');
     const counts = blocked.map((proposal) => proposal.replicas);
-    expect(Math.max(...counts)).toBeLessThanOrEqual(60);
-    expect(Math.max(...counts.slice(-600))).toBeLessThanOrEqual(Math.max(...counts.slice(0, 600)));
+    expect(Math.max(...counts)).toBeLessThanOrEqual(20);
     run(3600, 4200, Infinity);
     expect(completed).toBe(12 * 4199);
   });

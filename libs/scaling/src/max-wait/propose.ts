@@ -50,7 +50,7 @@ function update(
   const before = usable ? last : restore(checkpoint, sample, replicas, nowMs);
   const startup = learnStartup(before.startup, observation, before.proposed, nowMs);
   const time = timescaleOf(rule, startup.durationMs, before.lessons.level);
-  const limited = replicas >= maxReplicas || before.throughput.cappedUntilAtMs !== undefined;
+  const limited = readyReplicas >= maxReplicas || before.throughput.cappedUntilAtMs !== undefined;
   const learned = learn(before, sample, { time, speedHint: rule.speedHint, checkpoint, limited });
   const state = learned.startup === startup ? learned : { ...learned, startup };
   return isSaveDue(state, checkpoint, nowMs)

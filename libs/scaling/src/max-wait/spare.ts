@@ -8,7 +8,7 @@ import type { Timescale } from './timescale.ts';
 const LEVELS = [0, ...Array.from({ length: 17 }, (_, index) => 0.03 * 1.5 ** index)];
 const MEMORY_SECONDS = 14 * DAY_SECONDS;
 /** The part of the allowance that is planned to be used. The rest is kept for surprises. */
-const PLANNED_USE = 0.6;
+const PLANNED_USE = 0.65;
 const FEEDBACK_GAIN = 4;
 const CATCH_UP_BEATS = 2;
 const CORRECTION_STEP = 0.02;
@@ -42,6 +42,12 @@ export function spareFor(demand: number, lessons: Lessons): number {
   return spareAt(lessons.level, unitOfSpare(demand, lessons), demand, lessons) + lessons.correction * demand;
 }
 
+/** One figure for each level. */
+export interface Trials {
+  trialBacklogs: number[];
+  trialLate: number[];
+}
+
 /**
  * Plays the arrivals against every level of spare capacity, on top of the demand that was planned for when today's
  * replicas had to be asked for. This learns from near misses, without any message having to be late.
@@ -51,8 +57,9 @@ export function runTrials(
   { arrivals, seconds }: Interval,
   planned: number,
   time: Timescale,
-): { trialBacklogs: number[]; trialLate: number[] } {
-  let { trialBacklogs, trialLate } = { trialBacklogs: history.trialBacklogs, trialLate: lessons.trialLate };
+): Trials {
+  let { trialBacklogs } = history;
+  let { trialLate } = lessons;
   if (arrivals <= planned * seconds && !trialBacklogs[0]) return { trialBacklogs, trialLate };
   const unit = unitOfSpare(planned, lessons);
   const catchingUp = fade(seconds, time.beat * CATCH_UP_BEATS);

@@ -1,4 +1,4 @@
-import type { Interval } from './interval.ts';
+import { hasTotals, type Interval } from './interval.ts';
 import { NO_EFFORT, type Throughput } from './state.ts';
 import type { Timescale } from './timescale.ts';
 
@@ -11,23 +11,25 @@ const CAPPED_BEATS = 10;
 
 export const NO_THROUGHPUT: Throughput = { seconds: 0, replicas: 0, perSecond: 0 };
 
-function judge(before: Throughput, replicas: number, perSecond: number, untilAtMs: number): Throughput {
+interface Trial {
+  replicas: number;
+  perSecond: number;
+  /** Set when the source has no totals. Throughput is then only known net of arrivals, as the backlog's fall. */
+  assumedSpeed: number | undefined;
+}
+
+function judge(before: Throughput, { replicas, perSecond, assumedSpeed }: Trial, untilAtMs: number): Throughput {
+  const accepted = { seconds: 0, replicas, perSecond };
+  if (before.replicas === 0) return accepted;
+  const kept = { ...before, seconds: 0, effort: undefined };
   const growth = replicas / before.replicas;
-  const kept = {
-    seconds: 0,
-    replicas: before.replicas,
-    perSecond: before.perSecond,
-    cappedUntilAtMs: before.cappedUntilAtMs,
-  };
-  if (before.replicas === 0) return { seconds: 0, replicas, perSecond };
-  if (growth < TELLING_GROWTH) {
-    if (growth <= 1.01 && perSecond > before.perSecond * TELLING_GROWTH) return { seconds: 0, replicas, perSecond };
-    return growth <= 1.01
-      ? { ...kept, replicas: before.cappedUntilAtMs === undefined ? replicas : before.replicas, perSecond }
-      : kept;
-  }
-  const paidOff = perSecond > before.perSecond * Math.min(TELLING_GROWTH, 1 + WORTHWHILE_GAIN * (growth - 1));
-  return paidOff ? { seconds: 0, replicas, perSecond } : { ...kept, cappedUntilAtMs: untilAtMs };
+  const usual = assumedSpeed === undefined ? before.perSecond : assumedSpeed * before.replicas;
+  // A backlog that grows faster than before means more arrivals. Only one that is unmoved means no gain.
+  const gain = assumedSpeed === undefined ? perSecond - before.perSecond : Math.abs(perSecond - before.perSecond);
+  if (gain > usual * (TELLING_GROWTH - 1)) return accepted;
+  if (growth <= 1.01) return before.cappedUntilAtMs === undefined ? accepted : { ...kept, perSecond };
+  if (growth < TELLING_GROWTH) return kept;
+  return gain > usual * WORTHWHILE_GAIN * (growth - 1) ? accepted : { ...kept, cappedUntilAtMs: untilAtMs };
 }
 
 /** Compares the throughput of successive counts for as long as messages keep waiting. */
@@ -37,8 +39,10 @@ export function watchThroughput(
   speed: number,
   time: Timescale,
 ): Throughput {
-  const { from, to, completions } = interval;
+  const { from, to } = interval;
   if (to.waiting < 1) return NO_THROUGHPUT;
+  const counted = hasTotals(to);
+  const completions = counted ? interval.completions : from.backlog - to.backlog;
   if (!interval.saturated || completions === undefined || from.ready === 0) return throughput;
   const before = throughput.effort ?? NO_EFFORT;
   const seconds = throughput.seconds + interval.seconds;
@@ -49,8 +53,12 @@ export function watchThroughput(
   const expected = Math.max(effort.messages, effort.replicaSeconds * speed);
   if (seconds < Math.max(time.beat / 2, 2 / speed) || expected < TELLING_MESSAGES)
     return { ...throughput, seconds, effort };
-  const untilAtMs = to.atMs + CAPPED_BEATS * Math.max(time.beat, seconds) * 1000;
-  return judge(throughput, effort.replicaSeconds / seconds, effort.messages / seconds, untilAtMs);
+  const trial = {
+    replicas: effort.replicaSeconds / seconds,
+    perSecond: effort.messages / seconds,
+    assumedSpeed: counted ? undefined : speed,
+  };
+  return judge(throughput, trial, to.atMs + CAPPED_BEATS * Math.max(time.beat, seconds) * 1000);
 }
 
 /** The most replicas that are worth having. When a cap runs out, twice as many get one more chance. */

@@ -8,7 +8,7 @@ const SHORTEST_BEAT_SECONDS = 4;
 const LONGEST_BEAT_SECONDS = 1800;
 const STEPS_IN_A_BEAT = 4;
 /** Demand that needs spare capacity is demand that comes back, so its peaks are held for longer. */
-const HOLD_BEATS = { least: 2.5, forEachSpareLevel: 30, most: 15 };
+const HOLD_BEATS = { least: 2, forEachSpareLevel: 30, most: 15 };
 
 /** Every time that the method uses, in seconds. All follow from the allowed wait and the start-up time. */
 export interface Timescale {
