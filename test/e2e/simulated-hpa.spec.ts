@@ -47,7 +47,7 @@ it("sets the counts that the real HPA controller sets, sync by sync, on the simu
   await eventually(() => syncs.length > LOAD.length, { timeoutMs: 150_000 });
 
   const simulate = (windowSeconds: number) => {
-    const sync = createHpaSync({ target: TARGET, windowSeconds });
+    const sync = createHpaSync({ target: TARGET, windowSeconds, limitsGrowth: true });
     let replicas = 1;
     return LOAD.map((value, index) => (replicas = sync(value, replicas, syncs[index]!.second)));
   };

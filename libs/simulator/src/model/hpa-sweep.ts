@@ -51,7 +51,8 @@ export function sweepHpa(demand: Demand, model: QueueModel, options: SweepOption
   const trials: HpaTrial[] = [];
   for (const [index, windowSeconds] of WINDOWS_SECONDS.entries()) {
     sweepTargets(targets, onTimeShare, (target) => {
-      const setting = { target, windowSeconds };
+      // The limit only delays an HPA that knows the rate, but damps one that sees a backlog pile up.
+      const setting = { target, windowSeconds, limitsGrowth: metric === 'backlog' };
       const trial = { ...setting, ...replay(demand, model, createHpaController(metric, setting)) };
       trials.push(trial);
       return trial;

@@ -8,8 +8,10 @@ const RATE_WINDOW_SECONDS = 60;
 export interface HpaSetting {
   /** The metric's value for each replica. */
   target: number;
-  /** `behavior.scaleDown.stabilizationWindowSeconds`. The rest of `behavior` is at its defaults. */
+  /** `behavior.scaleDown.stabilizationWindowSeconds`. */
   windowSeconds: number;
+  /** Whether `behavior.scaleUp` keeps its default limit of doubling, or adding 4, at each sync. */
+  limitsGrowth: boolean;
 }
 
 export type HpaMetric = 'backlog' | 'arrivalRate';
@@ -18,7 +20,7 @@ export type HpaMetric = 'backlog' | 'arrivalRate';
 export type HpaSync = (value: number, replicas: number, second: number) => number;
 
 /** The HPA's algorithm, for syncs at least 15 s apart, with `minReplicas: 1`. */
-export function createHpaSync({ target, windowSeconds }: HpaSetting): HpaSync {
+export function createHpaSync({ target, windowSeconds, limitsGrowth }: HpaSetting): HpaSync {
   // Falling proposals, oldest first, so the first is the highest in the window.
   const proposals: { second: number; replicas: number }[] = [];
   return (value, replicas, second) => {
@@ -27,7 +29,7 @@ export function createHpaSync({ target, windowSeconds }: HpaSetting): HpaSync {
     while (proposals[0] && proposals[0].second <= second - windowSeconds) proposals.shift();
     while ((proposals.at(-1)?.replicas ?? Infinity) <= proposal) proposals.pop();
     proposals.push({ second, replicas: proposal });
-    if (proposal > replicas) return Math.min(proposal, Math.max(replicas + 4, replicas * 2));
+    if (proposal > replicas) return limitsGrowth ? Math.min(proposal, Math.max(replicas + 4, replicas * 2)) : proposal;
     return Math.max(1, Math.min(replicas, proposals[0]?.replicas ?? proposal));
   };
 }

@@ -62,8 +62,8 @@ export function remarks(simulation: Simulation): string[] {
   }
   if (unserved > messages / 100) lines.push(`${figure(unserved)} messages were still waiting at the end.`);
   for (const [metric, { best, mostOnTime, trials }] of sweepsOf(simulation)) {
-    const { target, windowSeconds } = best ?? mostOnTime;
-    const setting = `target ${figure(target)} for each replica, scale-down window ${seconds(windowSeconds)}`;
+    const { target, windowSeconds, limitsGrowth } = best ?? mostOnTime;
+    const setting = `target ${figure(target)} for each replica, scale-down window ${seconds(windowSeconds)}${limitsGrowth ? '' : ', no scale-up limit'}`;
     const choice = best ? 'the cheapest that meets the aim' : 'none meets the aim, and the closest';
     lines.push(
       `${HPA_NAMES[metric]}: of ${String(trials.length)} settings tried in hindsight, ${choice} is ${setting}.`,

@@ -44,7 +44,10 @@ it('reads rates, and counters that reset', () => {
 it('says how it read a gap', () => {
   const text = rows(60, 120, 'NaN', '', 60, 60);
   expect(counts(text)).toEqual([60, 120, 60, 60]);
-  expect(read(text).notes).toEqual([expect.stringContaining('a gap after line 2: read as no arrivals')]);
+  expect(read(text).notes).toEqual([
+    expect.stringContaining('the first is line 3'),
+    expect.stringContaining('a gap after line 2: read as no arrivals'),
+  ]);
   expect(counts(text, { gaps: 'hold' })).toEqual([60, 360, 60, 60]);
 });
 

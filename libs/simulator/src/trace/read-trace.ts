@@ -54,6 +54,8 @@ function readPoints(text: string, options: TraceOptions): { points: Point[]; not
   const { times, values, notes, likelyDecimal } = readColumns(text, options.column);
   const instants = parseTimes(times, options);
   const known = values.flatMap((cell, index) => (isMissing(cell.text) ? [] : { cell, index }));
+  const blank = values.find(({ text }) => isMissing(text));
+  if (blank?.line) notes.push(`rows without a value count as missing; the first is line ${String(blank.line)}`);
   const cells = known.map(({ cell }) => cell);
   const numbers = parseNumbers(cells, { decimal: options.decimal, likelyDecimal, reject: notArrivals });
   const points = known.map(({ cell, index }, position) => {

@@ -1,40 +1,28 @@
-import { createReadStream } from 'node:fs';
 import { access, constants, writeFile } from 'node:fs/promises';
 import { basename, dirname, resolve } from 'node:path';
 import { parseDuration } from '@tideline/kinds/schema';
 import { demandOf, InputError, MAX_POLICY_BYTES, MAX_TRACE_BYTES, readPolicy, readTrace } from '@tideline/simulator';
 import { renderHtml, renderText, simulate, type Simulation, type SimulationOptions } from '@tideline/simulator';
 import { UsageError, type CliContext } from '../context.ts';
+import { inputName, readInput } from '../manifests/index.ts';
 import type { SimulateFlags } from './flags.ts';
 import { createProgress } from './progress.ts';
 
 const DECIMAL_MARKS = { point: '.', comma: ',' } as const;
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'there is no such file or folder',
-  EISDIR: 'it is a folder, not a file',
-  EACCES: 'permission is denied',
-};
 
-/** Names the file in any problem with it. */
-async function about<Result>(path: string, work: () => Promise<Result>): Promise<Result> {
+/** Reads and parses a file, and names it in any problem. */
+async function load<Result>(
+  path: string,
+  mostBytes: number,
+  context: CliContext,
+  parse: (bytes: Buffer) => Result | Promise<Result>,
+): Promise<Result> {
+  const bytes = await readInput(path, mostBytes, () => context.stdin);
   try {
-    return await work();
+    return await parse(bytes);
   } catch (error) {
-    const problem =
-      error instanceof InputError ? error.message : FILE_PROBLEMS[(error as NodeJS.ErrnoException).code ?? ''];
-    throw problem ? new Error(`${path === '-' ? 'standard input' : path}: ${problem}`, { cause: error }) : error;
+    throw error instanceof InputError ? new Error(`${inputName(path)}: ${error.message}`, { cause: error }) : error;
   }
-}
-
-async function readBytes(path: string, mostBytes: number, context: CliContext): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of (path === '-' ? context.stdin : createReadStream(path)) as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > mostBytes) throw new InputError(`it is larger than the limit of ${String(mostBytes / 2 ** 20)} MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }
 
 function secondsOf(name: string, text: string | undefined, least: number): number | undefined {
@@ -70,7 +58,9 @@ async function checkReportPath(html: string, { trace, policy }: SimulateFlags): 
   if ([trace, policy].some((input) => input && resolve(input) === resolve(html))) {
     throw new UsageError(`--html would overwrite ${html}; name another file`);
   }
-  await about(html, () => access(dirname(html), constants.W_OK));
+  await access(dirname(html), constants.W_OK).catch(() => {
+    throw new Error(`${html}: its folder is missing, or cannot be written to`);
+  });
 }
 
 function toJson({ timeline: _, hpa, ...result }: Simulation, scale: number, notes: string[]): string {
@@ -82,22 +72,16 @@ export async function runSimulation(flags: SimulateFlags, context: CliContext): 
   const { trace: tracePath, policy: policyPath, html } = flags;
   const options = optionsOf(flags);
   if (html) await checkReportPath(html, flags);
-  if (policyPath !== undefined) {
-    options.policy = await about(policyPath, async () =>
-      readPolicy(await readBytes(policyPath, MAX_POLICY_BYTES, context)),
-    );
-  }
-  const demand = await about(tracePath, async () => {
-    const bytes = await readBytes(tracePath, MAX_TRACE_BYTES, context);
-    return demandOf(readTrace(bytes, { ...flags, decimal: flags.decimal && DECIMAL_MARKS[flags.decimal] }), flags);
-  });
+  if (policyPath !== undefined) options.policy = await load(policyPath, MAX_POLICY_BYTES, context, readPolicy);
+  const reading = { ...flags, decimal: flags.decimal && DECIMAL_MARKS[flags.decimal] };
+  const demand = await load(tracePath, MAX_TRACE_BYTES, context, (bytes) => demandOf(readTrace(bytes, reading), flags));
   for (const note of demand.notes) context.stderr.write(`note: ${note}\n`);
 
   const progress = createProgress(context);
   const simulation = await simulate(demand, { ...options, onProgress: progress.report }).finally(progress.clear);
   context.stdout.write(flags.json ? toJson(simulation, demand.scale, demand.notes) : renderText(simulation));
   if (html) {
-    await about(html, () => writeFile(html, renderHtml(simulation, basename(tracePath), demand.notes)));
+    await writeFile(html, renderHtml(simulation, basename(inputName(tracePath)), demand.notes));
     context.stderr.write(`Wrote ${html}\n`);
   }
 }
