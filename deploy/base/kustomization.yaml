@@ -11,6 +11,7 @@ resources:
   - rbac/actuator.yaml
   - rbac/nodes.yaml
   - rbac/users.yaml
+  - rbac/viewer.yaml
   - rbac/admission.yaml
 labels:
   - pairs:

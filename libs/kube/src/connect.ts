@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import type { Telemetry } from '@tideline/telemetry';
 import type { Clock } from '@tideline/timing';
 import type { KubeClient } from './client.ts';
@@ -7,11 +8,20 @@ import { hasStatus } from './kube-error.ts';
 import { loadClusterAccess, type KubeconfigOptions } from './kubeconfig.ts';
 import { openStore } from './open-store.ts';
 import { createRequester } from './requester.ts';
+import type { ObjectName } from './resource.ts';
 import type { OpenStore, Store } from './store.ts';
 import { createVerbs } from './verbs.ts';
 import { createWatch, type WatchTiming } from './watch.ts';
 
 export type Kube = KubeClient & { openStore: OpenStore };
+
+/** What it takes to reach a pod from outside the cluster, as the same user. */
+export interface PodAccess {
+  /** Undefined for a user who has none, such as one with a client certificate. */
+  bearerToken(): string | undefined;
+  /** Joins a stream to a pod's port, through the API server. It settles when either side ends. */
+  forwardPort(pod: ObjectName, port: number, local: Duplex): Promise<void>;
+}
 
 export interface KubeOptions extends KubeconfigOptions {
   clock: Clock;
@@ -23,7 +33,7 @@ export interface KubeOptions extends KubeconfigOptions {
 }
 
 /** Reads the configuration and credentials. It makes no call, so it succeeds while the API server is down. */
-export async function connectKube(options: KubeOptions): Promise<Kube> {
+export async function connectKube(options: KubeOptions): Promise<Kube & PodAccess> {
   const { clock, telemetry, maxInFlight = 32, watchTiming = { periodMs: 12_000, graceMs: 6000 } } = options;
   const access = await loadClusterAccess(options);
   const pool = await openConnectionPool(access, clock, telemetry.log);
@@ -48,6 +58,8 @@ export async function connectKube(options: KubeOptions): Promise<Kube> {
     namespace: access.namespace,
     request,
     discover: createDiscovery(request, clock),
+    bearerToken: () => pool.bearerToken(),
+    forwardPort: async (...route) => (await import('./port-forward.ts')).forwardPort(pool, ...route),
     openStore(storeOptions) {
       const lifetime = new AbortController();
       const store = openStore(feed, storeOptions, telemetry.log, lifetime);

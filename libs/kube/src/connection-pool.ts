@@ -13,6 +13,9 @@ import type { ClusterAccess } from './kubeconfig.ts';
 export interface ConnectionPool {
   readonly server: string;
   start(method: string, path: string, headers: OutgoingHttpHeaders): ClientRequest;
+  /** The same way in, for a client that makes its own request. */
+  locate(path: string): { url: string; options: object };
+  bearerToken(): string | undefined;
   /** Reads the credentials again after a 401, and says whether they changed. */
   renew(): Promise<boolean>;
   /** When one connection has gone silent, the idle ones have probably gone with it. */
@@ -84,6 +87,8 @@ export async function openConnectionPool(access: ClusterAccess, clock: Clock, lo
         headers: allHeaders,
       });
     },
+    locate: (path) => ({ url: url.origin + prefix + path, options: { ...route, headers: credentials.headers } }),
+    bearerToken: () => /^Bearer (.+)$/.exec(String(credentials.headers.Authorization))?.[1],
     renew() {
       if (rereading) return rereading;
       if (clock.monotonic() - renewedAtMs < RENEW_AT_MOST_EVERY_MS) return Promise.resolve(false);

@@ -14,7 +14,7 @@ export {
   STATEFUL_SETS,
 } from './built-in-resources.ts';
 export type { CallOptions, KubeClient, Priority, RawRequest, Selection } from './client.ts';
-export { connectKube, type Kube, type KubeOptions } from './connect.ts';
+export { connectKube, type Kube, type KubeOptions, type PodAccess } from './connect.ts';
 export { hasStatus, KubeError } from './kube-error.ts';
 export { matchesSelector, selectorText, type LabelSelector } from './label-selector.ts';
 export { objectKey, type KubeObject, type ObjectMeta, type ObjectName, type Resource } from './resource.ts';

@@ -1,2 +1,3 @@
 export { joinObservers, type Membership, type MembershipOptions, type Observer } from './join-observers.ts';
 export { watchFences, type FenceOptions, type Fences } from './watch-fences.ts';
+export { listObservers } from './list-observers.ts';

@@ -9,7 +9,7 @@ const ADDRESS_ANNOTATION = 'tideline.dev/address';
 const EPOCH_ANNOTATION = 'tideline.dev/epoch';
 
 export interface Lease extends KubeObject {
-  spec?: { holderIdentity?: string; leaseDurationSeconds?: number };
+  spec?: { holderIdentity?: string; leaseDurationSeconds?: number; renewTime?: string };
 }
 
 /** What an observer's Lease says. It is a member for as long as the Lease exists, renewed or not. */

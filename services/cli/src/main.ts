@@ -3,6 +3,7 @@ import { systemClock } from '@tideline/timing';
 import { CommanderError } from 'commander';
 import { SilentFailure, UsageError, type CliContext } from './context.ts';
 import { createProgram } from './program.ts';
+import { writeLines } from './terminal/plain-text.ts';
 import { VERSION } from './version.ts';
 
 function stopSignal(): AbortSignal {
@@ -18,7 +19,7 @@ function stopSignal(): AbortSignal {
 function exitStatusOf(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   if (!(error instanceof SilentFailure))
-    process.stderr.write(`error: ${error instanceof Error ? error.message : String(error)}\n`);
+    writeLines(process.stderr, `error: ${error instanceof Error ? error.message : String(error)}`.split('\n'));
   return error instanceof UsageError ? 2 : 1;
 }
 

@@ -7,6 +7,7 @@ import { registerOperations } from './commands/operate.ts';
 import { registerServices } from './commands/services.ts';
 import { registerSidecar } from './commands/sidecar.ts';
 import { registerSimulate } from './commands/simulate.ts';
+import { registerValidate } from './commands/validate.ts';
 import type { CliContext } from './context.ts';
 
 export function createProgram(context: CliContext): Command {
@@ -19,6 +20,7 @@ export function createProgram(context: CliContext): Command {
   const commands = [
     registerInspection,
     registerOperations,
+    registerValidate,
     registerServices,
     registerConsole,
     registerSidecar,

@@ -58,21 +58,26 @@ async function create({ kube }: ActuatorContext, identity: Identity, spec: Reser
 }
 
 /** Stores a promise. One of zero replicas is a remembered release, which no later promise replaces while it lasts. */
-function store(context: ActuatorContext, identity: Identity, replicas: number, expiresAtMs: number): Promise<void> {
+function store(context: ActuatorContext, identity: Identity, replicas: number, expiresAtMs: number): Promise<boolean> {
   const { kube, clock } = context;
   const spec = { autoscaler: identity.autoscaler, replicas, expiresAt: new Date(expiresAtMs).toISOString() };
   return retryConflicts(async () => {
     const stored = await kube.get<Reservation>(reservationKind, nameOf(identity));
-    if (!stored) return create(context, identity, spec);
-    if (stored.spec.replicas === 0 && Date.parse(stored.spec.expiresAt) > clock.now()) return;
+    if (!stored) return create(context, identity, spec).then(() => true);
+    if (stored.spec.replicas === 0 && Date.parse(stored.spec.expiresAt) > clock.now()) return false;
     await kube.patch(reservationKind, stored.metadata, {
       metadata: { resourceVersion: stored.metadata.resourceVersion },
       spec,
     });
+    return true;
   });
 }
 
-export async function changeReservation(context: ActuatorContext, { change }: Plain<ReservationChange>): Promise<void> {
+/** False when there was nothing to release, or a remembered release stands. */
+export async function changeReservation(
+  context: ActuatorContext,
+  { change }: Plain<ReservationChange>,
+): Promise<boolean> {
   if (change.case === undefined) throw new InvalidField('change', 'set reserve or release');
   checkIdentity(change.value);
   if (context.namespace !== undefined && change.value.namespace !== context.namespace) {
@@ -83,11 +88,9 @@ export async function changeReservation(context: ActuatorContext, { change }: Pl
     if (replicas < 1 || replicas > MAX_COUNT)
       throw new InvalidField('replicas', `give a count from 1 to ${String(MAX_COUNT)}`);
     checkTime('expiresAtMs', expiresAtMs, context.clock.now());
-    await store(context, change.value, replicas, expiresAtMs);
-  } else if (change.value.forgetAtMs === undefined) {
-    await context.kube.delete(reservationKind, nameOf(change.value));
-  } else {
-    checkTime('forgetAtMs', change.value.forgetAtMs, context.clock.now());
-    await store(context, change.value, 0, change.value.forgetAtMs);
+    return store(context, change.value, replicas, expiresAtMs);
   }
+  if (change.value.forgetAtMs === undefined) return context.kube.delete(reservationKind, nameOf(change.value));
+  checkTime('forgetAtMs', change.value.forgetAtMs, context.clock.now());
+  return store(context, change.value, 0, change.value.forgetAtMs);
 }

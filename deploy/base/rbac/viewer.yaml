@@ -1,0 +1,27 @@
+# The observer takes tokens. For an administrator who has only a client certificate, `tideline status` and
+# `tideline explain` request a short-lived one of this account.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: tideline-viewer
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: tideline-viewer
+rules:
+  - apiGroups: [tideline.dev]
+    resources: [autoscalers, jobscalers, nodescalers, workers]
+    verbs: [get, list, watch]
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects, scaledjobs]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: tideline-viewer
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tideline-viewer }
+subjects:
+  - { kind: ServiceAccount, name: tideline-viewer }

@@ -1,0 +1,56 @@
+import type { Duplex } from 'node:stream';
+import { errorMessage } from '@tideline/telemetry';
+import { WebSocket } from 'ws';
+import { PODS } from './built-in-resources.ts';
+import type { ConnectionPool } from './connection-pool.ts';
+import { readBody } from './exchange.ts';
+import { errorOfResponse, KubeError } from './kube-error.ts';
+import { objectPath } from './paths.ts';
+import type { ObjectName } from './resource.ts';
+
+// Each message starts with its channel. The first one on each channel holds only the port number.
+const PROTOCOL = 'v4.channel.k8s.io';
+const DATA_CHANNEL = 0;
+const HANDSHAKE_TIMEOUT_MS = 10_000;
+
+export function forwardPort(pool: ConnectionPool, pod: ObjectName, port: number, local: Duplex): Promise<void> {
+  const { url, options } = pool.locate(`${objectPath(PODS, pod, 'portforward')}?ports=${String(port)}`);
+  const remote = new WebSocket(url, PROTOCOL, {
+    ...options,
+    handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
+    perMessageDeflate: false,
+  });
+  const greeted = new Set<number | undefined>();
+
+  const forwarding = new Promise<void>((resolve, reject) => {
+    remote.on('open', () => {
+      local.on('data', (bytes: Buffer) => {
+        remote.send(Buffer.concat([Buffer.of(DATA_CHANNEL), bytes]));
+      });
+    });
+    remote.on('message', (message: Buffer) => {
+      const [channel] = message;
+      const bytes = message.subarray(greeted.has(channel) ? 1 : 3);
+      greeted.add(channel);
+      if (channel === DATA_CHANNEL) local.write(bytes);
+      else if (bytes.length > 0) reject(new KubeError(502, 'BadGateway', bytes.toString()));
+    });
+    remote.on('unexpected-response', (_request, response) => {
+      readBody(response, AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS))
+        .then((body) => Promise.reject(errorOfResponse(response.statusCode ?? 502, body)))
+        .catch(reject);
+    });
+    remote.on('error', (error) => {
+      reject(new KubeError(0, 'Unreachable', `cannot forward a port through ${pool.server}: ${errorMessage(error)}`));
+    });
+    for (const side of [remote, local])
+      side.on('close', () => {
+        resolve();
+      });
+    local.on('error', () => undefined);
+  });
+  return forwarding.finally(() => {
+    remote.terminate();
+    local.end();
+  });
+}

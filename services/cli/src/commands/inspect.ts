@@ -1,0 +1,52 @@
+import { InvalidArgumentError, type Command } from 'commander';
+import type { CliContext } from '../context.ts';
+import type { ExplainFlags } from '../inspect/explain.ts';
+import type { StatusFlags } from '../inspect/status.ts';
+import { clientFlags, describeUsage, jsonFlag } from '../options/client-flags.ts';
+import { flag } from '../options/flags.ts';
+
+function webAddress(text: string): string {
+  if (text === '' || /^https?:$/.test(URL.parse(text)?.protocol ?? '')) return text;
+  throw new InvalidArgumentError('Write a URL such as http://localhost:16686.');
+}
+
+export function registerInspection(program: Command, context: CliContext): void {
+  const status = program
+    .command('status')
+    .description('list the policies of every kind, with their live values')
+    .argument('[kind]', 'only this kind, such as autoscalers')
+    .helpGroup('Operate:')
+    .action(async (kind: string | undefined, flags: StatusFlags) => {
+      await (await import('../inspect/status.ts')).showStatus(kind, flags, context);
+    });
+  describeUsage(
+    status,
+    context,
+    [
+      flag('-A, --all-namespaces', 'in every namespace'),
+      flag('-w, --watch', 'keep it up to date'),
+      jsonFlag(),
+      ...clientFlags(),
+    ],
+    ['tideline status -A', 'tideline status jobscalers -n video --watch'],
+  );
+
+  const explain = program
+    .command('explain')
+    .description('say why a policy has its count, and until when')
+    .argument('<policy>', 'NAME or KIND/NAME')
+    .helpGroup('Operate:')
+    .action(async (name: string, flags: ExplainFlags) => {
+      await (await import('../inspect/explain.ts')).explain(name, flags, context);
+    });
+  describeUsage(
+    explain,
+    context,
+    [
+      flag('--jaeger-url <url>', "link to the trace in this Jaeger's UI").argParser(webAddress),
+      jsonFlag(),
+      ...clientFlags(),
+    ],
+    ['tideline explain mailer -n shop', 'tideline explain nodescaler/pool --jaeger-url http://localhost:16686'],
+  );
+}

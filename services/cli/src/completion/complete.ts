@@ -1,0 +1,70 @@
+import { sleep } from '@tideline/timing';
+import type { Command, Option } from 'commander';
+import { labelOf, POLICY_KINDS } from '../client/policy-kinds.ts';
+import type { CliContext } from '../context.ts';
+import type { KubeFlags } from '../options/client-flags.ts';
+import { writeLines } from '../terminal/plain-text.ts';
+
+type Candidates = readonly string[] | 'files';
+
+const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
+// A shell is frozen while it waits.
+const PATIENCE_MS = 5000;
+
+function kubeFlagsIn(words: string[], { env }: CliContext): KubeFlags {
+  // Bash splits --flag=value into three words, and the other shells not at all.
+  const split = words
+    .flatMap((word) => (word.startsWith('--') ? word.split('=') : word))
+    .filter((word) => word !== '=');
+  const valueOf = (...names: string[]): string | undefined =>
+    split.findLast((_, index) => names.includes(split[index - 1] ?? ''));
+  return {
+    namespace: valueOf('-n', '--namespace') ?? env.TIDELINE_NAMESPACE,
+    context: valueOf('--context') ?? env.TIDELINE_CONTEXT,
+    kubeconfig: valueOf('--kubeconfig') ?? env.TIDELINE_KUBECONFIG,
+  };
+}
+
+async function namesInCluster(what: string, words: string[], context: CliContext): Promise<string[]> {
+  const { openCluster } = await import('../client/cluster.ts');
+  const { kube, namespace } = await openCluster(kubeFlagsIn(words.slice(0, -1), context), context);
+  if (what === 'namespace') return (await kube.list(NAMESPACES, {})).map(({ metadata }) => metadata.name);
+  const { findPolicies } = await import('../client/stored-policies.ts');
+  const kinds = POLICY_KINDS.filter(({ kind }) => what === 'policy' || kind.toLowerCase() === what);
+  return (await findPolicies(kube, { namespace, kinds })).map(({ kind: { kind }, policy: { metadata } }) =>
+    words.at(-1)?.includes('/') ? labelOf({ kind, name: metadata.name }) : metadata.name,
+  );
+}
+
+async function valuesOf(option: Option, words: string[], context: CliContext): Promise<Candidates> {
+  if (option.name() === 'namespace') return namesInCluster('namespace', words, context);
+  return option.argChoices ?? (/<(file|folder)/.test(option.flags) ? 'files' : []);
+}
+
+async function argumentsOf(command: Command, words: string[], context: CliContext): Promise<Candidates> {
+  const [argument] = command.registeredArguments;
+  const name = argument?.name() ?? '';
+  if (name === 'kind') return POLICY_KINDS.map(({ plural }) => plural);
+  if (name === 'policy' || name === 'autoscaler') return namesInCluster(name, words, context);
+  return argument?.argChoices ?? (argument ? 'files' : []);
+}
+
+async function candidatesFor(program: Command, words: string[], context: CliContext): Promise<Candidates> {
+  const help = program.createHelp();
+  const command = words.length > 1 ? program.commands.find((one) => one.name() === words[0]) : undefined;
+  const options = help.visibleOptions(command ?? program);
+  const taking = options.find(({ required, long, short }) => required && [long, short].includes(words.at(-2) ?? ''));
+  if (taking) return valuesOf(taking, words, context);
+  if (words.at(-1)?.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
+  return command ? argumentsOf(command, words, context) : help.visibleCommands(program).map((one) => one.name());
+}
+
+/** Completes the last of the words. A cluster that is slow or refuses gives nothing. */
+export async function complete(program: Command, words: string[], context: CliContext): Promise<void> {
+  const candidates = await Promise.race([
+    candidatesFor(program, words, context).catch(() => []),
+    sleep(context.clock, PATIENCE_MS).then(() => []),
+  ]);
+  const matches = (name: string): boolean => name.startsWith(words.at(-1) ?? '');
+  writeLines(context.stdout, candidates === 'files' ? [':0'] : [...new Set(candidates.filter(matches)), ':4']);
+}

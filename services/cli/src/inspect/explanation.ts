@@ -1,0 +1,110 @@
+import type { Plain } from '@tideline/contracts';
+import type { DecisionRecord, PolicyView, SignalView } from '@tideline/contracts/views';
+import { POLICY_KINDS } from '../client/policy-kinds.ts';
+import { section, tableLines } from '../terminal/table.ts';
+import { moment, relativeTime } from '../terminal/times.ts';
+import type { Detail } from './inspector.ts';
+import { poolLines, shadowLines } from './kind-sections.ts';
+import { outlookOf } from './outlook.ts';
+import { conditionWith, countText, figure, readingText, settlingReason } from './wording.ts';
+
+type Row = string[];
+
+const DECISIONS_SHOWN = 10;
+
+function countsText({ policy, capacity }: Plain<PolicyView>): string {
+  const { current, ready, desired, min, max } = capacity ?? {};
+  const unit = POLICY_KINDS.find(({ kind }) => kind === policy?.kind)?.unit ?? 'replica';
+  return [
+    current === undefined ? 'count unknown' : `${String(current)} ${unit}${current === 1 ? '' : 's'}`,
+    ready !== undefined && `${String(ready)} ready`,
+    desired !== undefined && desired !== current && `${String(desired)} desired`,
+    max !== undefined && `allowed ${countText(min)} to ${String(max)}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+function answerRows(view: Plain<PolicyView>, nowMs: number): Row[] {
+  const trouble = conditionWith(view, 'Ready', 'False');
+  const why = settlingReason(view.latest)?.message;
+  if (view.shadow)
+    return [
+      ['Now:', `${countsText(view)}; KEDA is in charge`],
+      ['Tideline:', why ?? '-'],
+    ];
+  return [
+    ['Now:', countsText(view)],
+    ['Why:', why ?? 'no decision is recorded'],
+    ...(why === undefined ? [] : [['Until:', outlookOf(view, nowMs)]]),
+    ...(trouble && trouble.message !== why ? [['Problem:', `${trouble.reason}: ${trouble.message}`]] : []),
+  ];
+}
+
+function signalRow({ name, source, reading }: Plain<SignalView>, nowMs: number): Row {
+  const note = reading?.error ?? (reading?.inProgress ? `${figure(reading.inProgress)} in progress` : '');
+  return [name, source, readingText(reading), reading ? relativeTime(reading.readAtMs, nowMs) : '-', note];
+}
+
+function moveText({ from, to }: { from?: number | undefined; to?: number | undefined }): string {
+  return from === undefined || to === undefined || from === to ? countText(to) : `${String(from)} -> ${String(to)}`;
+}
+
+function stepRows(record: Plain<DecisionRecord> | undefined, nowMs: number): Row[] {
+  return (record?.reasons ?? []).map((step) => {
+    const until = step.endsAtMs !== undefined && step.endsAtMs > nowMs ? `, until ${moment(step.endsAtMs, nowMs)}` : '';
+    return [moveText(step), step.code, step.message + until];
+  });
+}
+
+function decisionRow(record: Plain<DecisionRecord>, nowMs: number): Row {
+  const unapplied = !record.acted && record.from !== record.to ? ' (not applied)' : '';
+  return [
+    moment(record.decidedAtMs, nowMs),
+    moveText(record) + unapplied,
+    settlingReason(record)?.message ?? record.reason,
+  ];
+}
+
+/** The trace of the last change of the count, or else of the last decision that has one. */
+export function traceIdOf({ policy, history }: Detail): string | undefined {
+  const traced = [...history, policy?.latest].filter((record) => record?.traceId);
+  return (traced.find((record) => record?.acted) ?? traced[0])?.traceId;
+}
+
+/** The answer first, then the evidence. */
+export function explanationLines(detail: Detail & { traceUrl?: string | undefined }, nowMs: number): string[] {
+  const { policy: view, history, live } = detail;
+  if (!view?.policy) return [];
+  const { kind, namespace, name } = view.policy;
+  const target = view.capacity?.target ? ` scales ${view.capacity.target}` : '';
+  const trace = detail.traceUrl ?? traceIdOf(detail);
+  return [
+    `${kind} ${namespace && `${namespace}/`}${name}${target}${live ? '' : ' (stored status, not live)'}`,
+    '',
+    ...tableLines(answerRows(view, nowMs)),
+    ...shadowLines(view.shadow, nowMs),
+    ...poolLines(view.pool, nowMs),
+    ...section(
+      'Signals',
+      ['NAME', 'SOURCE', 'VALUE', 'READ', ''],
+      view.signals.map((signal) => signalRow(signal, nowMs)),
+    ),
+    ...section(
+      `Steps of the last decision, ${relativeTime(view.latest?.decidedAtMs ?? nowMs, nowMs)}`,
+      ['COUNT', 'STEP', 'DETAIL'],
+      stepRows(view.latest, nowMs),
+    ),
+    ...section(
+      'Conditions',
+      ['TYPE', 'STATUS', 'REASON', 'MESSAGE'],
+      view.conditions.map(({ type, status, reason, message }) => [type, status, reason, message]),
+    ),
+    ...section(
+      'Recent decisions',
+      ['TIME', 'COUNT', 'WHY'],
+      history.slice(0, DECISIONS_SHOWN).map((record) => decisionRow(record, nowMs)),
+    ),
+    ...(trace ? ['', `Trace: ${trace}`] : []),
+  ];
+}

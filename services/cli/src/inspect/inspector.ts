@@ -1,0 +1,96 @@
+import type { Plain } from '@tideline/contracts';
+import type { GetPolicyResponse } from '@tideline/contracts/observer';
+import type { PolicyView } from '@tideline/contracts/views';
+import { errorMessage } from '@tideline/telemetry';
+import { namespaceOf, tryCluster } from '../client/cluster.ts';
+import { findObserver } from '../client/find-observer.ts';
+import type { ObserverLink } from '../client/observer-link.ts';
+import { notFound, type Selection } from '../client/policy-kinds.ts';
+import { findPolicies } from '../client/stored-policies.ts';
+import { UsageError, type CliContext } from '../context.ts';
+import type { ClientFlags } from '../options/client-flags.ts';
+import { getLive, listLive } from './live-views.ts';
+import { storedView } from './stored-view.ts';
+
+/** Where an answer comes from. */
+export interface Origin {
+  /** False when it is only the stored status. */
+  live: boolean;
+  warning?: string | undefined;
+}
+
+export type Overview = Origin & { policies: Plain<PolicyView>[] };
+export type Detail = Origin & Plain<GetPolicyResponse>;
+
+/** Asks an observer about policies, and failing that, their stored status. */
+export interface Inspector {
+  namespace: string;
+  list(selection: Selection): Promise<Overview>;
+  get(selection: Selection): Promise<Detail>;
+}
+
+const SEARCH_AGAIN_AFTER_MS = 5000;
+
+function positionOf({ policy }: Plain<PolicyView>): string {
+  return `${policy?.namespace ?? ''} ${policy?.name ?? ''} ${policy?.kind ?? ''}`;
+}
+
+function inOrder(views: Plain<PolicyView>[]): Plain<PolicyView>[] {
+  return views.toSorted((a, b) => (positionOf(a) < positionOf(b) ? -1 : 1));
+}
+
+export async function openInspector(flags: ClientFlags, context: CliContext): Promise<Inspector> {
+  const { clock } = context;
+  const cluster = await tryCluster(flags, context);
+  let link: Promise<ObserverLink> | undefined;
+  let searchAtMs = -Infinity;
+
+  /** An error is the reason why there is no live answer. */
+  async function ask<T>(call: (client: ObserverLink['client']) => Promise<T>): Promise<T | Error> {
+    if (!link || clock.monotonic() >= searchAtMs) [link, searchAtMs] = [findObserver(flags, cluster), Infinity];
+    try {
+      return await call((await link).client);
+    } catch (error) {
+      if (error instanceof UsageError) throw error;
+      if (searchAtMs === Infinity) searchAtMs = clock.monotonic() + SEARCH_AGAIN_AFTER_MS;
+      (await link.catch(() => undefined))?.close();
+      link = Promise.reject(new Error(errorMessage(error)));
+      return link.then(
+        () => error as Error,
+        (reason: unknown) => reason as Error,
+      );
+    }
+  }
+
+  async function stored(selection: Selection, why: Error): Promise<Overview> {
+    if (cluster instanceof Error)
+      throw flags.observer ? new Error(`no answer from the observer: ${why.message}`) : cluster;
+    const policies = (await findPolicies(cluster.kube, selection)).map(storedView);
+    const warning = `this is the stored status, which may be out of date. No answer from an observer: ${why.message}`;
+    return { live: false, warning, policies };
+  }
+
+  return {
+    namespace: namespaceOf(flags, cluster),
+    async list(selection) {
+      const answer = await ask((client) => listLive(client, selection));
+      if (answer instanceof Error) {
+        const overview = await stored(selection, answer);
+        return { ...overview, policies: inOrder(overview.policies) };
+      }
+      const silent = answer.unreachableObservers.join(', ');
+      const warning = silent
+        ? `the policies of these observers are missing, as they did not answer: ${silent}`
+        : undefined;
+      return { live: true, warning, policies: inOrder(answer.policies) };
+    },
+    async get(selection) {
+      const answer = await ask((client) => getLive(client, selection));
+      if (answer && !(answer instanceof Error)) return { live: true, ...answer };
+      if (!answer && cluster instanceof Error) throw notFound(selection);
+      const { policies, ...origin } = await stored(selection, answer ?? new Error('it does not follow this policy'));
+      if (!policies[0]) throw notFound(selection);
+      return { ...origin, policy: policies[0], history: [] };
+    },
+  };
+}

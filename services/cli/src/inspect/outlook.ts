@@ -1,0 +1,30 @@
+import type { Plain } from '@tideline/contracts';
+import type { PolicyView } from '@tideline/contracts/views';
+import { labelOf } from '../client/policy-kinds.ts';
+import { moment } from '../terminal/times.ts';
+import { conditionWith, settlingReason } from './wording.ts';
+
+const BY_REASON: Partial<Record<string, string>> = {
+  MaxReplicas: 'demand falls below the maximum, or the maximum is raised',
+  MaxJobs: 'Jobs finish, or the maximum is raised',
+  MinReplicas: 'demand rises above the minimum, or the minimum is lowered',
+  Ceiling: 'the ceiling rises, or demand falls below it',
+  SignalUnknown: 'every signal can be read again; it may grow meanwhile, but not shrink',
+  Fallback: 'the signal can be read again',
+  StaleView: 'the observer has a fresh view of the cluster; it may grow meanwhile, but not shrink',
+  Inactive: 'a signal becomes active',
+  DryRun: 'dryRun is removed',
+  ScaleUpDisabled: 'demand falls, or scaleUp.disabled is removed',
+  ScaleDownDisabled: 'demand rises, or scaleDown.disabled is removed',
+};
+
+/** What ends the present count, as a phrase that follows "until". */
+export function outlookOf(view: Plain<PolicyView>, nowMs: number): string {
+  const { namespace = '', kind = '', name = '' } = view.policy ?? {};
+  if (conditionWith(view, 'Paused', 'True'))
+    return `it is resumed: tideline resume ${labelOf({ kind, name })}${namespace && ` -n ${namespace}`}`;
+  const { code = '', endsAtMs = 0 } = settlingReason(view.latest) ?? {};
+  if (endsAtMs > nowMs) return `${moment(endsAtMs, nowMs)}, if demand stays as it is`;
+  if (conditionWith(view, 'Ready', 'False')?.reason === code) return 'that is resolved; Tideline keeps trying';
+  return BY_REASON[code] ?? (kind === 'Worker' ? 'its Autoscaler, its HPA or a user scales it' : 'demand changes');
+}

@@ -1,0 +1,39 @@
+import { KEDA } from '../client/policy-kinds.ts';
+import type { Found } from '../client/stored-policies.ts';
+import { UsageError } from '../context.ts';
+
+/** Empty, it freezes the count. */
+export interface Pause {
+  replicas?: number | undefined;
+  only?: 'ScaleUp' | 'ScaleDown' | undefined;
+}
+
+const TAKE_OPTIONS = ['Autoscaler', 'Worker', 'ScaledObject'];
+
+function kedaAnnotations(pause: Pause | undefined): Record<string, string | null> {
+  const flagged = (holds: boolean): string | null => (holds ? 'true' : null);
+  return {
+    'autoscaling.keda.sh/paused': flagged(!!pause && pause.replicas === undefined && !pause.only),
+    'autoscaling.keda.sh/paused-replicas': pause?.replicas?.toString() ?? null,
+    'autoscaling.keda.sh/paused-scale-out': flagged(pause?.only === 'ScaleUp'),
+    'autoscaling.keda.sh/paused-scale-in': flagged(pause?.only === 'ScaleDown'),
+  };
+}
+
+/** The merge patch that replaces a policy's pause, or with `undefined` ends it. */
+export function pausePatch({ kind: { kind, apiVersion }, policy }: Found, pause: Pause | undefined): object {
+  if (!TAKE_OPTIONS.includes(kind) && (pause?.replicas ?? pause?.only) !== undefined)
+    throw new UsageError(`a ${kind} can only be paused as it is: leave out --replicas and --only`);
+  if (apiVersion === KEDA) return { metadata: { annotations: kedaAnnotations(pause) } };
+  // A merge patch keeps what it does not mention, so the rest of an earlier pause is cleared by name.
+  const cleared = Object.fromEntries(Object.keys(pausedFields(policy.spec)).map((field) => [field, null]));
+  const given = Object.fromEntries(Object.entries(pause ?? {}).filter(([, value]) => value !== undefined));
+  const change = { pause: pause ? { ...cleared, ...given } : null };
+  if (kind !== 'Worker') return { spec: change };
+  if (!policy.spec.autoscale) throw new Error(`Worker "${policy.metadata.name}" has no autoscale, so nothing to pause`);
+  return { spec: { autoscale: change } };
+}
+
+function pausedFields(spec: Record<string, unknown>): object {
+  return ((spec.autoscale ?? spec) as { pause?: object }).pause ?? {};
+}

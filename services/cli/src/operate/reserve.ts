@@ -1,0 +1,64 @@
+import { changeReservation } from '@tideline/actuator';
+import { parseDuration } from '@tideline/kinds/schema';
+import { silentTelemetry } from '@tideline/telemetry';
+import { openCluster } from '../client/cluster.ts';
+import { selectionOf } from '../client/policy-kinds.ts';
+import { UsageError, type CliContext } from '../context.ts';
+import type { KubeFlags } from '../options/client-flags.ts';
+import { writeLines } from '../terminal/plain-text.ts';
+import { moment } from '../terminal/times.ts';
+
+export interface ReserveFlags extends KubeFlags {
+  replicas?: number;
+  for?: string;
+  until?: string;
+  id: string;
+  release?: boolean;
+}
+
+const LONGEST_MS = 366 * 86_400_000;
+const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:\d\d)$/;
+
+function durationMsOf(text: string): number {
+  try {
+    return parseDuration(text);
+  } catch (error) {
+    throw new UsageError(`--for: ${(error as Error).message}`);
+  }
+}
+
+function expiryOf(flags: ReserveFlags, nowMs: number): number {
+  if (flags.until !== undefined && !TIME.test(flags.until))
+    throw new UsageError('--until: write a time with its zone, such as 2027-01-01T10:00:00Z');
+  if ((flags.for ?? flags.until) === undefined) throw new UsageError('say how long, with --for 30m or --until TIME');
+  const atMs = flags.for === undefined ? Date.parse(flags.until ?? '') : nowMs + durationMsOf(flags.for);
+  if (atMs > nowMs && atMs <= nowMs + LONGEST_MS) return atMs;
+  throw new UsageError(`${flags.for === undefined ? '--until' : '--for'}: it must end within the next 366 days`);
+}
+
+function promiseOf(flags: ReserveFlags, nowMs: number): { replicas: number; expiresAtMs: number } | undefined {
+  if (flags.release) return undefined;
+  if (flags.replicas === undefined) throw new UsageError('give --replicas, or --release to end a reservation');
+  return { replicas: flags.replicas, expiresAtMs: expiryOf(flags, nowMs) };
+}
+
+/** Writes the Reservation as the actuator would, but with the user's own rights, so that it needs no observer. */
+export async function reserve(text: string, flags: ReserveFlags, context: CliContext): Promise<void> {
+  const { clock } = context;
+  const { name, kinds } = selectionOf(text, '');
+  if (!kinds.some(({ kind }) => kind === 'Autoscaler' || kind === 'Worker'))
+    throw new UsageError('only an Autoscaler, or a Worker that has one, takes reservations');
+  const promise = promiseOf(flags, clock.now());
+  const { kube, namespace } = await openCluster(flags, context);
+  const identity = { namespace, autoscaler: name, id: flags.id };
+  const writer = { kube, clock, telemetry: silentTelemetry(), namespace: undefined };
+  const changed = await changeReservation(writer, {
+    change: promise ? { case: 'reserve', value: { ...identity, ...promise } } : { case: 'release', value: identity },
+  });
+
+  const subject = `reservation "${flags.id}" of autoscaler/${name}`;
+  if (promise && !changed) throw new Error(`${subject} was released and is still remembered: choose another --id`);
+  if (!changed) throw new Error(`there is no ${subject} in namespace "${namespace}"; see kubectl get reservations`);
+  const outcome = promise && `adds ${String(promise.replicas)} until ${moment(promise.expiresAtMs, clock.now())}`;
+  writeLines(context.stdout, [`${subject} ${outcome ?? 'released'}`]);
+}

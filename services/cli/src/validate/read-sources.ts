@@ -1,0 +1,99 @@
+import type { AutoscalerSpec } from '@tideline/kinds/autoscaler';
+import { hasSource, type Signal } from '@tideline/kinds/signal';
+import { sourceNameOf, sourceTraits } from '@tideline/kinds/sources';
+import { defaultSignals, type Worker } from '@tideline/kinds/worker';
+import { errorMessage } from '@tideline/telemetry';
+import { namespaceOf, tryCluster, type Cluster } from '../client/cluster.ts';
+import type { CliContext } from '../context.ts';
+import { figure } from '../inspect/wording.ts';
+import type { ClientFlags } from '../options/client-flags.ts';
+import { openSourceReader, type Read, type SourceReader } from './source-reader.ts';
+
+export interface ValidManifest {
+  kind: string;
+  metadata: { name?: string; namespace?: string | null };
+  spec: Pick<AutoscalerSpec, 'signals' | 'targetRef'>;
+}
+
+export interface SourceCheck {
+  object: string;
+  signal: string;
+  source: string;
+  outcome: 'read' | 'empty' | 'skipped' | 'failed';
+  detail: string;
+  value?: number;
+}
+
+type Outcome = Pick<SourceCheck, 'outcome' | 'detail' | 'value'>;
+
+const READS_AT_ONCE = 8;
+
+function signalsOf(manifest: ValidManifest): Signal[] {
+  if (manifest.kind !== 'Worker') return manifest.spec.signals ?? [];
+  const worker = manifest as unknown as Worker;
+  return worker.spec.autoscale?.signals ?? defaultSignals(worker);
+}
+
+async function podSelectorOf(
+  cluster: Cluster | Error,
+  manifest: ValidManifest,
+  namespace: string,
+): Promise<string | undefined> {
+  const self = { apiVersion: 'tideline.dev/v1alpha1', kind: manifest.kind, name: manifest.metadata.name ?? '' };
+  const { apiVersion = 'apps/v1', kind, name } = manifest.spec.targetRef ?? self;
+  const resource = cluster instanceof Error ? undefined : await cluster.kube.discover(apiVersion, kind);
+  if (cluster instanceof Error || !resource) return undefined;
+  const scale = await cluster.kube.get<{ status?: { selector?: string } }>(
+    resource,
+    { namespace, name },
+    { subresource: 'scale' },
+  );
+  return scale?.status?.selector;
+}
+
+async function outcomeOf(reader: SourceReader, read: Read): Promise<Outcome> {
+  if (sourceTraits(read.signal).needsPods && !read.podSelector)
+    return { outcome: 'skipped', detail: "it reads the target's pods, and the target is not in the cluster yet" };
+  const { value, error } = await reader.read(read);
+  if (error !== undefined) return { outcome: 'failed', detail: error };
+  if (value === undefined) return { outcome: 'empty', detail: 'it has no data, which is not the same as 0' };
+  return { outcome: 'read', detail: figure(value), value };
+}
+
+/** Reads each source of the manifests once. */
+export async function readSources(
+  manifests: ValidManifest[],
+  flags: ClientFlags,
+  context: CliContext,
+): Promise<SourceCheck[]> {
+  const wanted = manifests.flatMap((manifest) =>
+    signalsOf(manifest)
+      .filter(hasSource)
+      .map((signal) => ({ manifest, signal })),
+  );
+  if (wanted.length === 0) return [];
+  const cluster = await tryCluster(flags, context);
+  const reader = await openSourceReader(flags, cluster, context);
+
+  async function read(manifest: ValidManifest, signal: Signal): Promise<Outcome> {
+    const namespace = manifest.metadata.namespace || namespaceOf(flags, cluster);
+    const podSelector = sourceTraits(signal).needsPods ? await podSelectorOf(cluster, manifest, namespace) : undefined;
+    return outcomeOf(reader, { signal, namespace, policy: manifest.metadata.name ?? '', podSelector });
+  }
+
+  const checks: SourceCheck[] = [];
+  const queue = wanted.entries();
+  async function work(): Promise<void> {
+    for (const [index, { manifest, signal }] of queue) {
+      const outcome = await read(manifest, signal).catch((error: unknown): Outcome => ({
+        outcome: 'failed',
+        detail: errorMessage(error),
+      }));
+      const object = `${manifest.kind}/${manifest.metadata.name ?? ''}`;
+      checks[index] = { object, signal: signal.name, source: sourceNameOf(signal), ...outcome };
+    }
+  }
+  await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+  await reader.close();
+  return checks;
+}

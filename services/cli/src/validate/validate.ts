@@ -1,0 +1,88 @@
+import { fieldText, validateManifest, type Finding } from '@tideline/kinds/validation';
+import { SilentFailure, type CliContext } from '../context.ts';
+import { readManifests, type Manifest } from '../manifests/index.ts';
+import type { ClientFlags } from '../options/client-flags.ts';
+import { jsonText, writeLines } from '../terminal/plain-text.ts';
+import { tableLines } from '../terminal/table.ts';
+import type { SourceCheck, ValidManifest } from './read-sources.ts';
+
+export interface ValidateFlags extends ClientFlags {
+  connect?: boolean;
+  json?: boolean;
+}
+
+interface Mistake {
+  /** `file:line:column`. Absent when the message starts with it. */
+  location?: string;
+  object?: string;
+  field?: string;
+  message: string;
+}
+
+interface Report {
+  valid: boolean;
+  checked: number;
+  passedOver: number;
+  mistakes: Mistake[];
+  sources?: SourceCheck[] | undefined;
+}
+
+const MAX_MISTAKES_PER_OBJECT = 100;
+
+function labelOf({ object }: Manifest): string {
+  const name = (object.metadata as { name?: unknown } | null | undefined)?.name;
+  return typeof name === 'string' ? `${object.kind}/${name.slice(0, 253)}` : object.kind;
+}
+
+function mistakesOf(manifest: Manifest, findings: Finding[]): Mistake[] {
+  const object = labelOf(manifest);
+  return findings
+    .slice(0, MAX_MISTAKES_PER_OBJECT)
+    .map(({ path, message }) => ({ location: manifest.locate(path), object, field: fieldText(path), message }))
+    .sort((a, b) => a.location.localeCompare(b.location, 'en', { numeric: true }));
+}
+
+function counted(count: number, noun: string): string {
+  return `${String(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function linesOf({ checked, passedOver, mistakes, sources = [] }: Report): string[] {
+  const rows = sources.map(({ object, signal, source, outcome, detail }) => [object, signal, source, outcome, detail]);
+  const failed = sources.filter(({ outcome }) => outcome === 'failed').length;
+  const summary = [
+    `${counted(checked, 'object')} checked: ${mistakes.length > 0 ? counted(mistakes.length, 'mistake') : 'no mistakes'}`,
+    failed > 0 && `${counted(failed, 'source')} failed`,
+    passedOver > 0 && `${String(passedOver)} of other kinds passed over`,
+  ];
+  return [
+    ...mistakes.map(({ location, object, field, message }) =>
+      [location, object, field, message].filter(Boolean).join(': '),
+    ),
+    ...(rows.length > 0 ? tableLines([['OBJECT', 'SIGNAL', 'SOURCE', 'OUTCOME', 'DETAIL'], ...rows]) : []),
+    summary.filter(Boolean).join('; '),
+  ];
+}
+
+export async function validate(files: string[], flags: ValidateFlags, context: CliContext): Promise<void> {
+  const { manifests, errors } = await readManifests(files, context);
+  const mistakes: Mistake[] = errors.map((message) => ({ message }));
+  if (manifests.length + errors.length === 0) mistakes.push({ message: 'there is no manifest in the input' });
+  const sound: ValidManifest[] = [];
+  let checked = 0;
+  for (const manifest of manifests) {
+    const verdict = await validateManifest(manifest.object);
+    if (!verdict) continue;
+    checked++;
+    mistakes.push(...mistakesOf(manifest, verdict.findings));
+    if (verdict.findings.length === 0) sound.push({ ...manifest.object, spec: verdict.spec } as ValidManifest);
+  }
+
+  const sources = flags.connect
+    ? await (await import('./read-sources.ts')).readSources(sound, flags, context)
+    : undefined;
+  const valid = mistakes.length === 0 && !sources?.some(({ outcome }) => outcome === 'failed');
+  const report = { valid, checked, passedOver: manifests.length - checked, mistakes, sources };
+  if (flags.json) context.stdout.write(jsonText(report));
+  else writeLines(context.stdout, linesOf(report));
+  if (!valid) throw new SilentFailure();
+}
