@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 
 const [address, stream = '', group = '', workMs] = process.argv.slice(2);
+const consumer = String(process.pid);
 const redis = new Redis(`redis://${address}`);
 const stopping = new AbortController();
 process.on('SIGTERM', () => stopping.abort());
 
 while (!stopping.signal.aborted) {
-  const reply = await redis.xreadgroup('GROUP', group, process.pid, 'COUNT', 1, 'BLOCK', 500, 'STREAMS', stream, '>');
+  const reply = await redis.xreadgroup('GROUP', group, consumer, 'COUNT', 1, 'BLOCK', 500, 'STREAMS', stream, '>');
   const id = (reply as [string, [string][]][] | null)?.[0]?.[1][0]?.[0];
   if (!id) continue;
   const sentAtMs = Number.parseInt(id, 10);

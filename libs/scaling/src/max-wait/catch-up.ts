@@ -1,5 +1,6 @@
 import { clamp } from '../basics/counts.ts';
 import { smoothed } from './arrival-rate.ts';
+import { uncommitted } from './interval.ts';
 import { serviceAhead } from './startup.ts';
 import type { State } from './state.ts';
 import type { Timescale } from './timescale.ts';
@@ -60,7 +61,7 @@ export function replicasToCatchUp(state: State, { speed, time }: Outlook): numbe
 export function replicasToKeep(state: State, { speed, time }: Outlook): number {
   const { sample } = state;
   const { ready, replicas } = state.startup;
-  if (sample.waiting < 1) return 0;
+  if (sample.waiting < 1 + uncommitted(sample, state.rate.level, time)) return 0;
   const shortfall = Math.max(0, state.rate.level - ready * speed) * time.startup;
   const useful = (state.rate.level + (sample.waiting + shortfall) / time.step) / speed;
   return Math.min(

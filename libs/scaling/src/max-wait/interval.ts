@@ -7,6 +7,8 @@ import type { Timescale } from './timescale.ts';
 /** Past this, sums lose whole messages and products may overflow. */
 const LARGEST = Number.MAX_SAFE_INTEGER;
 const PROBING_BEATS = 20;
+/** Kafka's default. */
+const COMMIT_SECONDS = 5;
 
 /** What happened between two readings. */
 export interface Interval {
@@ -18,6 +20,8 @@ export interface Interval {
   completions: number | undefined;
   /** Whether every ready replica had work throughout. */
   saturated: boolean;
+  /** Whether no message was waiting at the end. */
+  cleared: boolean;
 }
 
 /** What is believed so far, to fill in for missing totals. */
@@ -42,6 +46,7 @@ export function sampleOf(reading: Plain<Reading>, ready: number): Sample {
     busy: Math.min(inProgress ?? ready, ready),
     arrivalsTotal: usable(reading.arrivalsTotal),
     completionsTotal: usable(reading.completionsTotal),
+    seesProgress: inProgress !== undefined,
   };
 }
 
@@ -51,6 +56,11 @@ export function hasTotals(sample: Sample): boolean {
 
 function increase(from: number | undefined, to: number | undefined): number | undefined {
   return from === undefined || to === undefined || to < from ? undefined : to - from;
+}
+
+/** How much of a backlog may be done already, where a source sees completions only when consumers commit them. */
+export function uncommitted(sample: Sample, rate: number, { wait }: Timescale): number {
+  return sample.seesProgress || !hasTotals(sample) ? 0 : rate * Math.min(COMMIT_SECONDS, wait / 2);
 }
 
 /** A message that was read on its way to an idle replica is no sign of a shortage. */
@@ -76,8 +86,9 @@ export function intervalBetween(from: Sample, to: Sample, belief: Belief, time: 
   const arrived = increase(from.arrivalsTotal, to.arrivalsTotal);
   const completed = increase(from.completionsTotal, to.completionsTotal);
   const completions = completed ?? (arrived === undefined ? undefined : Math.max(0, arrived - growth));
-  const saturated = isCrowded(from) && isCrowded(to) && from.waiting >= (completions ?? 0) / 2;
-  const interval = { from, to, seconds, arrivals: 0, completions, saturated };
+  const cleared = to.waiting < 1 + uncommitted(to, belief.rate, time);
+  const saturated = !cleared && isCrowded(from) && isCrowded(to) && from.waiting >= (completions ?? 0) / 2;
+  const interval = { from, to, seconds, arrivals: 0, completions, saturated, cleared };
   if (completions === undefined) interval.arrivals = guessArrivals(interval, belief, time);
   else interval.arrivals = arrived ?? Math.max(0, completions + growth);
   return interval;

@@ -34,6 +34,19 @@ describe('learning', () => {
     expect(timeline.every(5, [5, 600], steady).replicas).toBe(13);
   });
 
+  it('does not take work that is done but not yet committed for a shortage', () => {
+    const timeline = createTimeline({ startupHintMs: 20_000 });
+    let [done, replicas] = [0, 60];
+    for (let second = 0; second < 3600; second++) {
+      done = Math.min(100 * second, done + 10 * replicas);
+      const [arrivalsTotal, completionsTotal] = [100 * second + 250, done];
+      const step = { value: arrivalsTotal - completionsTotal, arrivalsTotal, completionsTotal, replicas };
+      if (second % 5 === 0) replicas = timeline.at(second, step).replicas;
+    }
+    expect(replicas).toBeLessThanOrEqual(15);
+    expect(100 * 3599 - done).toBeLessThan(500);
+  });
+
   it('times a start-up from its own request', () => {
     const timeline = createTimeline();
     timeline.at(0, queued(5000));

@@ -40,7 +40,7 @@ export function watchThroughput(
   time: Timescale,
 ): Throughput {
   const { from, to } = interval;
-  if (to.waiting < 1) return NO_THROUGHPUT;
+  if (interval.cleared) return NO_THROUGHPUT;
   const counted = hasTotals(to);
   const completions = counted ? interval.completions : from.backlog - to.backlog;
   if (!interval.saturated || completions === undefined || from.ready === 0) return throughput;
