@@ -2,6 +2,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tideline-actuator
+  namespace: tideline-system
   labels: { app.kubernetes.io/component: actuator }
 ---
 apiVersion: apps/v1

@@ -34,6 +34,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tideline-certificates
+  namespace: tideline-system
   labels: { app.kubernetes.io/component: certificates }
 ---
 apiVersion: rbac.authorization.k8s.io/v1

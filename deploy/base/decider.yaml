@@ -2,6 +2,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tideline-decider
+  namespace: tideline-system
   labels: { app.kubernetes.io/component: decider }
 automountServiceAccountToken: false
 ---

@@ -2,6 +2,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tideline-observer
+  namespace: tideline-system
   labels: { app.kubernetes.io/component: observer }
 ---
 apiVersion: apps/v1

@@ -62,6 +62,7 @@ export async function realCluster(): Promise<RealCluster> {
       'logs',
       '--prefix',
       '--tail=200',
+      '--ignore-errors',
       '-l',
       'app.kubernetes.io/component in (observer,decider,actuator)',
     ]);

@@ -52,11 +52,11 @@ async function query(url: string): Promise<Trace[]> {
   }));
 }
 
-export async function startJaeger(): Promise<Jaeger> {
+/** `host` is where it takes spans. */
+export async function startJaeger({ host = '127.0.0.1' } = {}): Promise<Jaeger> {
   const [queryPort, zipkinPort] = [await freePort(), await freePort()];
   const ports = {
     'query.http-server.host-port': queryPort,
-    'collector.zipkin.host-port': zipkinPort,
     'query.grpc-server.host-port': await freePort(),
     'collector.grpc-server.host-port': await freePort(),
     'collector.http-server.host-port': 0,
@@ -67,12 +67,13 @@ export async function startJaeger(): Promise<Jaeger> {
     'processor.zipkin-compact.server-host-port': 0,
   };
   const args = Object.entries(ports).map(([flag, port]) => `--${flag}=127.0.0.1:${port}`);
+  args.push(`--collector.zipkin.host-port=${host}:${zipkinPort}`);
   const url = `http://127.0.0.1:${queryPort}`;
   const server = await startServer(await toolPath('jaeger-all-in-one'), [...args, '--memory.max-traces=20000'], {
     env: { JAEGER_DISABLED: 'true' },
-    ready: async () => (await isListening(zipkinPort)) && answersOk(`${url}/api/services`),
+    ready: async () => (await isListening(zipkinPort, host)) && answersOk(`${url}/api/services`),
   });
-  const zipkinUrl = `http://127.0.0.1:${zipkinPort}/api/v2/spans`;
+  const zipkinUrl = `http://${host}:${zipkinPort}/api/v2/spans`;
   return Object.assign(server, {
     url,
     zipkinUrl,

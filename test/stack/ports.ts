@@ -25,8 +25,8 @@ export async function freePort(): Promise<number> {
 }
 
 /** Whether something accepts connections on a loopback port. */
-export async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, '127.0.0.1');
+export async function isListening(port: number, host = '127.0.0.1'): Promise<boolean> {
+  const socket = connect(port, host);
   try {
     await once(socket, 'connect');
     return true;

@@ -30,7 +30,7 @@ export const groups = /** @type {Record<string, Group>} */ ({
       'openssl',
     ],
   },
-  prometheus: { packages: ['prometheus=2.34.0'], programs: ['prometheus', 'promtool'] },
+  prometheus: { packages: ['prometheus=2.34.0'], programs: ['prometheus'] },
   rabbitmq: {
     packages: ['rabbitmq-server=4.2.5', 'erlang=27.3.4'],
     programs: ['rabbitmq-server', 'rabbitmqctl', 'rabbitmq-plugins', 'epmd'],
@@ -42,5 +42,10 @@ export const groups = /** @type {Record<string, Group>} */ ({
   python: { packages: ['python=3.14', 'grpcio=1.78.1', 'grpcio-tools=1.78.1'], programs: ['python'] },
 });
 
-/** Programs that conda-forge lacks, each named like its Debian package. */
-export const systemPrograms = ['nats-server', 'kcat', 'chromium'];
+/** Programs that conda-forge lacks, and the Debian package of each. */
+export const systemPrograms = /** @type {Record<string, string>} */ ({
+  'nats-server': 'nats-server',
+  kcat: 'kcat',
+  chromium: 'chromium',
+  promtool: 'prometheus',
+});

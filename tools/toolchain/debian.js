@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cacheDir, findOnPath } from './cache.js';
+import { systemPrograms } from './catalog.js';
 import { withLock } from './lock.js';
 import { progress, run } from './run.js';
 
@@ -21,7 +22,9 @@ export async function systemProgram(program) {
     });
     return launcher;
   } catch (error) {
-    throw new Error(`${program} is missing: install it (on Debian, sudo apt-get install ${program})`, { cause: error });
+    throw new Error(`${program} is missing: install it (on Debian, sudo apt-get install ${packageOf(program)})`, {
+      cause: error,
+    });
   }
 }
 
@@ -31,13 +34,16 @@ export async function systemProgram(program) {
  */
 async function unpack(program, folder) {
   // A simulated installation names the dependencies that this machine lacks.
-  const plan = await run('apt-get', ['install', '--simulate', '--no-install-recommends', program]);
+  const plan = await run('apt-get', ['install', '--simulate', '--no-install-recommends', packageOf(program)]);
   const packages = [...plan.matchAll(/^Inst (\S+)/gm)].map((match) => String(match[1]));
   const [archives, root] = [join(folder, 'archives'), join(folder, 'root')];
   progress(`unpacking ${program} into ${folder}`);
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(archives, { recursive: true });
-  await run('apt-get', ['download', program, ...packages], { cwd: archives, label: `downloading ${program}` });
+  await run('apt-get', ['download', packageOf(program), ...packages], {
+    cwd: archives,
+    label: `downloading ${program}`,
+  });
   for (const archive of readdirSync(archives)) await run('dpkg-deb', ['--extract', join(archives, archive), root]);
   rmSync(archives, { recursive: true });
 
@@ -59,6 +65,9 @@ async function unpack(program, folder) {
   await run(draft, [program === 'kcat' ? '-V' : '--version']);
   renameSync(draft, join(folder, program));
 }
+
+/** @param {string} program */
+const packageOf = (program) => systemPrograms[program] ?? program;
 
 /** @param {string} text */
 const quote = (text) => `'${text.replace(/'/g, `'\\''`)}'`;

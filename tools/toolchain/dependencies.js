@@ -38,7 +38,9 @@ export async function installDependencies(root, nodeBin) {
     progress('installing npm dependencies');
     // `npm ci` starts by deleting node_modules, from under whatever is running.
     const command = existsSync(join(root, record)) ? ['install', '--no-save'] : ['ci'];
-    await run(join(nodeBin, 'npm'), [...command, '--include=dev', '--ignore-scripts', '--loglevel=error'], {
+    // During `npm install --global` from git, this inherits that flag.
+    const flags = ['--global=false', '--location=project', '--include=dev', '--ignore-scripts', '--loglevel=error'];
+    await run(join(nodeBin, 'npm'), [...command, ...flags], {
       cwd: root,
       env: { PATH: `${nodeBin}${delimiter}${process.env.PATH}` },
       label: 'installing npm dependencies',

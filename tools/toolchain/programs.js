@@ -10,7 +10,7 @@ import { progress } from './run.js';
  * @returns {Promise<string>}
  */
 export async function toolPath(program) {
-  if (systemPrograms.includes(program)) return systemProgram(program);
+  if (program in systemPrograms) return systemProgram(program);
   const entry = Object.entries(groups).find(([, group]) => group.programs.includes(program));
   if (!entry) throw new Error(`${program} is not in tools/toolchain/catalog.js`);
   return join(await toolPrefix(entry[0]), 'bin', program);
@@ -26,7 +26,7 @@ export async function lacksTool(program) {
     await toolPath(program);
     return false;
   } catch (error) {
-    if (process.env.CI === 'true' || !systemPrograms.includes(program)) throw error;
+    if (process.env.CI === 'true' || !(program in systemPrograms)) throw error;
     progress(`skipping a suite, because ${/** @type {Error} */ (error).message}`);
     return true;
   }

@@ -12,12 +12,8 @@ spec:
         operations: [CREATE, UPDATE]
         resources: [autoscalers, jobscalers, workers]
   matchConditions:
-    # Pausing and resuming add nothing to what the author chose.
     - name: spec-changes
-      expression: >-
-        oldObject == null ||
-        dyn(object.spec).exists(k, k != 'pause' && (!(k in dyn(oldObject.spec)) || dyn(object.spec)[k] != dyn(oldObject.spec)[k])) ||
-        dyn(oldObject.spec).exists(k, k != 'pause' && !(k in dyn(object.spec)))
+      expression: oldObject == null || object.spec != oldObject.spec
   variables:
     - name: spec
       expression: dyn(object.spec)

@@ -1,5 +1,6 @@
+import { X509Certificate } from 'node:crypto';
 import { ServerCredentials } from '@grpc/grpc-js';
-import type { Logger } from '@tideline/telemetry';
+import type { Telemetry } from '@tideline/telemetry';
 import { readTlsFiles, type Pem, type TlsFiles } from './tls-files.ts';
 
 // Polling follows the symlink swap of a mounted Secret, which a file watch misses.
@@ -9,9 +10,16 @@ const RELOAD_INTERVAL_MS = 1000;
 export class ReloadingServerCredentials extends ServerCredentials {
   readonly #timer: NodeJS.Timeout;
 
-  constructor(files: TlsFiles, log: Logger) {
+  constructor(files: TlsFiles, { log, meter }: Telemetry) {
     let current: Pem = readTlsFiles(files);
     super({ requestCert: true, rejectUnauthorized: false }, current);
+    meter
+      .createObservableGauge('tideline_tls_certificate_expiry_timestamp_seconds', {
+        description: 'When the certificate that is being served expires',
+      })
+      .addCallback((result) => {
+        result.observe(new X509Certificate(current.cert ?? '').validToDate.getTime() / 1000);
+      });
     let failing = false;
     this.#timer = setInterval(() => {
       try {

@@ -58,7 +58,7 @@ export async function startServer(options: ServerOptions): Promise<RpcServer> {
     implementations.map(({ service }) => service),
   );
 
-  const secure = tls && new ReloadingServerCredentials(tls, telemetry.log);
+  const secure = tls && new ReloadingServerCredentials(tls, telemetry);
   const wanted = joinHostPort(host, options.port);
   const port = await promisify(server.bindAsync.bind(server))(
     wanted,

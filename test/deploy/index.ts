@@ -1,0 +1,2 @@
+export { createMounts, type Mounts } from './mounts.ts';
+export { customise, folders, manifestsOf, stubDefinition, type Manifest } from './kustomize.ts';
