@@ -1,2 +1,2 @@
-export { conditionsOf, eventsOf, podTemplate, untilStatus, worker } from './worker.ts';
-export { sidecarPods } from './sidecar-pods.ts';
+export { startWorkerStack } from './stack.ts';
+export { conditionsOf, eventsOf, gone, podTemplate, statefulSet, untilStatus, worker } from './worker.ts';

@@ -1,6 +1,6 @@
 import type { Worker, WorkerSpec, WorkerStatus } from '@tideline/kinds/worker';
 import { expect } from 'vitest';
-import { eventually, type Namespace } from '../stack/index.ts';
+import { eventually, type KubeObject, type Namespace } from '../stack/index.ts';
 
 export function podTemplate(container: object = {}, pod: object = {}): WorkerSpec['template'] {
   return { spec: { containers: [{ name: 'main', image: 'app:1', ...container }], ...pod } };
@@ -37,4 +37,14 @@ export async function eventsOf(ns: Namespace): Promise<string[]> {
   return events
     .filter((event) => event.involvedObject.kind === 'Worker')
     .map(({ type, reason }) => `${type}/${reason}`);
+}
+
+type StatefulSet = KubeObject<{ replicas: number; template: WorkerSpec['template']; podManagementPolicy: string }>;
+
+export function statefulSet(ns: Namespace): Promise<StatefulSet> {
+  return ns.get('StatefulSet', 'w');
+}
+
+export function gone(ns: Namespace, kind: string, name = 'w'): Promise<boolean> {
+  return eventually(async () => !(await ns.find(kind, name)));
 }

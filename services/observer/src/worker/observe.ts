@@ -20,6 +20,7 @@ import {
   VPA,
   type ChildResource,
   type LiveChild,
+  type Manifest,
   type Worker,
 } from '@tideline/kinds/worker';
 import { hasStatus, type Store } from '@tideline/kube';
@@ -27,7 +28,8 @@ import { errorMessage } from '@tideline/telemetry';
 import type { ChildWatches } from './child-watches.ts';
 
 type Child = Plain<WorkerChild>;
-type Finding = Pick<Child, 'state'> & Partial<Child>;
+type Seen = Child & { driftedAt?: string };
+type Finding = Pick<Child, 'state'> & Partial<Seen>;
 
 /** What a tracker remembers between looks. */
 export interface Memory {
@@ -44,8 +46,6 @@ export interface Observation {
   /** The versions of the children that were applied from the current spec and yet differ from it. */
   drifted: Map<ChildKind, string>;
 }
-
-type Seen = Child & { driftedAt?: string };
 
 const isSettled = (store: Store<LiveChild>): boolean => store.synced || store.error !== undefined;
 
@@ -70,6 +70,14 @@ function findAbsent({ synced, error }: Store<LiveChild>): Finding {
   return synced ? { state: ChildState.ABSENT } : { state: ChildState.UNSPECIFIED, problem: errorMessage(error) };
 }
 
+function compare(manifest: Manifest, live: LiveChild, resource: ChildResource, memory: Memory): Finding {
+  const driftedAt = isCurrent(manifest, live) ? versionOf(live) : undefined;
+  const accepted = driftedAt !== undefined && memory.applied.get(resource.id) === driftedAt;
+  const difference = accepted ? undefined : childDifference(manifest, live);
+  if (difference) return { state: ChildState.DIFFERS, difference, driftedAt };
+  return { state: ChildState.MATCHES, problem: problemOf(live, resource) };
+}
+
 function observeChild(worker: Worker, resource: ChildResource, store: Store<LiveChild>, memory: Memory): Seen {
   const found = store.get(worker.metadata);
   const live = found && belongsTo(found, worker) ? found : undefined;
@@ -80,11 +88,7 @@ function observeChild(worker: Worker, resource: ChildResource, store: Store<Live
   if (live.metadata.deletionTimestamp) return { ...base, state: ChildState.TERMINATING };
   if (!rendered) return { ...base, state: ChildState.DIFFERS };
 
-  const driftedAt = isCurrent(rendered.manifest, live) ? versionOf(live) : undefined;
-  const accepted = driftedAt !== undefined && memory.applied.get(resource.id) === driftedAt;
-  const difference = accepted ? undefined : childDifference(rendered.manifest, live);
-  if (difference) return { ...base, state: ChildState.DIFFERS, difference, driftedAt };
-  return { ...base, state: ChildState.MATCHES, problem: problemOf(live, resource) };
+  return { ...base, ...compare(rendered.manifest, live, resource, memory) };
 }
 
 function deletionOf(worker: Worker, memory: Memory, jobs: LiveChild[] = []): Plain<WorkerDeletion> | undefined {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { SidecarConfig } from '@tideline/kinds/sidecar';
 import { silentTelemetry, type Telemetry } from '@tideline/telemetry';
 import { answersOk, freePort, runCli, startCli, tempDir, type Process } from '@tideline/test/stack';
@@ -57,6 +58,8 @@ export async function startMain(handle: Handler = () => 204): Promise<Main> {
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
       await closed;
+      // A turn of the event loop, in which a sidecar in this process sees its idle connections end.
+      await sleep(10);
     },
   };
   await main.start();
