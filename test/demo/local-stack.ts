@@ -5,6 +5,7 @@ import {
   startJaeger,
   startKubelet,
   startRedis,
+  startService,
   startTideline,
   toolPath,
   type Cluster,
@@ -43,8 +44,11 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
   const provider = await startSimulatedProvider(kubelet);
   provider.addGroup(pool, { bootMs: 1000, node: { allocatable: { pods: String(podsPerNode) } } });
 
-  say('Starting the observer, the decider and the actuator');
+  say('Starting the observer, the decider, the actuator and the console');
   const tideline = await startTideline({ cluster, mode: 'separate', env: jaeger.env });
+  const web = await startService('console', {
+    args: ['--observer', tideline.observer.address, '--jaeger-url', jaeger.url],
+  });
   await cluster.apply(manifests(redis.address, provider.address));
 
   return {
@@ -54,6 +58,7 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
     jaeger,
     tideline,
     links: {
+      Console: `http://${web.address}/?policy=Autoscaler/default/${name}`,
       Jaeger: jaeger.url,
       Kubeconfig: cluster.kubeconfig,
       kubectl: await toolPath('kubectl'),
@@ -61,7 +66,7 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
       Observer: tideline.observer.address,
     },
     async stop() {
-      await Promise.all([tideline.kill(), kubelet.stop()]);
+      await Promise.all([web.kill(), tideline.kill(), kubelet.stop()]);
       await Promise.all([provider.stop(), cluster.stop(), redis.kill(), jaeger.kill()]);
     },
   };

@@ -31,6 +31,10 @@ test('Ctrl-C in the middle of a wave leaves no process and no file', async () =>
   const kubeconfig = /Kubeconfig +(.+)/.exec(running.log())![1]!;
   expect(children.length).toBeGreaterThan(9);
   expect(existsSync(kubeconfig)).toBe(true);
+  const link = new URL(/Console +(.+)/.exec(running.log())![1]!);
+  const listing = await (await fetch(`${link.origin}/api/policies`)).json();
+  const ids = listing.rows.map(({ kind, namespace, name }) => `${kind}/${namespace}/${name}`);
+  expect(ids).toContain(link.searchParams.get('policy'));
 
   running.signal('SIGINT');
   expect(await running.exited).toEqual({ code: 0, signal: null });

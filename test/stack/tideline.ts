@@ -6,7 +6,7 @@ import { answersOk, startServer, type Server } from './server.ts';
 export type Role = 'observer' | 'decider' | 'actuator';
 
 export interface Service extends Server {
-  /** gRPC, as `127.0.0.1:port`. */
+  /** gRPC, or the console's HTTP, as `127.0.0.1:port`. */
   address: string;
   /** The origin of /metrics, /healthz and /readyz. */
   metricsUrl: string;
@@ -47,7 +47,7 @@ async function launch(command: string[], port: number, options: ServiceOptions):
 }
 
 /** One service in its own process. An observer needs `--decider` and `--actuator` in `args`. */
-export async function startService(role: Role, options: ServiceOptions = {}): Promise<Service> {
+export async function startService(role: Role | 'console', options: ServiceOptions = {}): Promise<Service> {
   const port = await freePort();
   return launch([role, '--port', String(port)], port, options);
 }

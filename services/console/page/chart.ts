@@ -72,7 +72,8 @@ function cursorHandlers(app: App, { fromMs, toMs }: Period): Tag['props'] {
       if (step) pointAt((app.cursorAtMs ?? toMs) + (step * (toMs - fromMs)) / CURSOR_STEPS);
     },
     onpointerleave: () => pointAt(undefined),
-    onblur: () => pointAt(undefined),
+    // The chart also loses the focus by being removed, in the middle of a draw.
+    onblur: () => queueMicrotask(() => pointAt(undefined)),
   };
 }
 
@@ -102,10 +103,10 @@ export function chart(app: App, detail: Detail): Tag {
     'data-pointed': cursorAtMs !== undefined,
     '--cursor': (atMs - fromMs) / (toMs - fromMs),
   };
-  const units = sentence(`${unitOf(detail.row.kind)}s `).trim();
+  const units = sentence(`${unitOf(detail.row.kind)}s`);
   return card(
     'Live chart',
-    cursorAtMs === undefined ? 'Recorded while it is open' : `At ${instant(atMs, toMs)}`,
+    cursorAtMs === undefined ? 'Sampled while this page is open' : `At ${instant(atMs, toMs)}`,
     h('div.chart', props, ...signals, panel(units, counts, period, atMs), h('div.times', {}, ...ticks)),
   );
 }

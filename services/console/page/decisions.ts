@@ -1,7 +1,7 @@
 import type { Detail } from '../src/replies.ts';
 import { h, type Child, type Tag } from './dom.ts';
 import { card } from './parts.ts';
-import { counted, figure, instant, relative, sentence, unitOf } from './wording.ts';
+import { counted, figure, instant, relative, unitOf } from './wording.ts';
 
 type Decision = Detail['history'][number];
 type Reason = Decision['reasons'][number];
@@ -21,7 +21,7 @@ export function explanation({ row, view, readAtMs }: Detail): Tag {
       'li',
       { 'data-settling': reason === settling },
       h('span.step', {}, reason.to === undefined ? '·' : figure(reason.to)),
-      h('div', {}, h('p', {}, sentence(reason.message)), h('code.quiet', {}, reason.code), until(reason, readAtMs)),
+      h('div', {}, h('p', {}, reason.message), h('code.quiet', {}, reason.code), until(reason, readAtMs)),
     ),
   );
   return card(
@@ -43,14 +43,22 @@ function trace({ traceId }: Decision, jaegerUrl: string | undefined): Child {
   return h('a', { href: `${jaegerUrl}/trace/${encodeURIComponent(traceId)}`, target: '_blank' }, 'Trace');
 }
 
+// A change of status alone, such as a node becoming ready, can repeat the decision before it word for word.
+function withoutRepeats(history: Decision[]): Decision[] {
+  const gists = history.map(({ from, to, reasons }) =>
+    JSON.stringify([from, to, reasons.map(({ message }) => message)]),
+  );
+  return history.filter(({ acted }, index) => acted || gists[index] !== gists[index + 1]);
+}
+
 export function decisions({ history, readAtMs, jaegerUrl }: Detail): Tag {
-  const items = history.map((decision) =>
+  const items = withoutRepeats(history).map((decision) =>
     h(
       'li',
       { key: `${decision.decidedAtMs} ${decision.traceId}` },
       h('span.quiet', { title: relative(decision.decidedAtMs, readAtMs) }, instant(decision.decidedAtMs, readAtMs)),
       change(decision),
-      h('div', {}, ...decision.reasons.map(({ message }) => h('p', {}, sentence(message)))),
+      h('div', {}, ...decision.reasons.map(({ message }) => h('p', {}, message))),
       trace(decision, jaegerUrl),
     ),
   );

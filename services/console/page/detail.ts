@@ -7,7 +7,7 @@ import { comparison, conditions, nodes, signals } from './facts.ts';
 import { badge, loading, tiles } from './parts.ts';
 import { hrefOf, policyOf } from './place.ts';
 import { refusalNotice } from './refusals.ts';
-import { figure, sentence } from './wording.ts';
+import { figure } from './wording.ts';
 
 function counts({ row, view }: Detail): Tag {
   const { current, min, max } = view.capacity ?? {};
@@ -22,7 +22,7 @@ function counts({ row, view }: Detail): Tag {
 function sections(app: App, detail: Detail): Child[] {
   const { state, note } = detail.row;
   return [
-    (state === 'failing' || state === 'paused') && h('p.alert', { 'data-state': state }, sentence(note)),
+    (state === 'failing' || state === 'paused') && h('p.alert', { 'data-state': state }, note),
     counts(detail),
     comparison(detail),
     h('div.columns', {}, chart(app, detail), explanation(detail)),

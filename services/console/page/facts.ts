@@ -1,7 +1,7 @@
 import type { Detail, PolicyState } from '../src/replies.ts';
 import { h, type Child, type Tag } from './dom.ts';
 import { badge, card, table, tiles } from './parts.ts';
-import { counted, figure, instant, relative, sentence, span } from './wording.ts';
+import { counted, figure, instant, relative, span } from './wording.ts';
 
 type Signal = Detail['view']['signals'][number];
 
@@ -15,7 +15,7 @@ const NODE_LOOKS: Record<string, PolicyState> = {
 
 function readingOf({ reading }: Signal): Child {
   if (!reading) return 'Not read yet';
-  if (reading.error !== undefined) return h('span.words', { 'data-state': 'failing' }, sentence(reading.error));
+  if (reading.error !== undefined) return h('span.words', { 'data-state': 'failing' }, reading.error);
   if (reading.value === undefined) return 'No data';
   const busy = reading.inProgress ? ` with ${figure(reading.inProgress)} in progress` : '';
   return h('span', {}, h('b', {}, figure(reading.value)), h('span.quiet', {}, busy));
@@ -36,7 +36,7 @@ export function conditions({ view }: Detail): Child {
     type,
     status,
     h('code', {}, reason),
-    h('span.words', {}, sentence(message)),
+    h('span.words', {}, message),
   ]);
   const aside = `Observer ${view.observer}`;
   return lines.length > 0 && card('Conditions', aside, table(['Type', 'Status', 'Reason', 'Message'], lines));
@@ -75,7 +75,7 @@ export function comparison({ view: { shadow }, readAtMs }: Detail): Child {
     tiles(
       ['KEDA has', figure(shadow.kedaCount)],
       ['Tideline would have', figure(shadow.tidelineCount), sinceMs !== undefined && 'limited'],
-      ['Changes made sooner', `${figure(soonerChanges)} of ${figure(kedaChanges)}`],
+      ['Sooner than KEDA', `${figure(soonerChanges)} of ${figure(kedaChanges)}`],
       ['Sooner on average', meanLeadMs === undefined ? '–' : span(meanLeadMs)],
     ),
     h('p.quiet', {}, `${now} Time apart in all: ${span(shadow.differedForMs)}. Tideline changes nothing here.`),

@@ -1,11 +1,11 @@
-import type { PolicyState, Row } from '../src/replies.ts';
+import type { Row } from '../src/replies.ts';
 import type { App } from './app.ts';
 import { h, type Tag } from './dom.ts';
 import { loading, notice } from './parts.ts';
 import { hrefOf, idOf } from './place.ts';
 import { refusalNotice } from './refusals.ts';
-import { differs } from './search.ts';
-import { figure, STATES } from './wording.ts';
+import { labelsOf, standingOf } from './search.ts';
+import { figure } from './wording.ts';
 
 const ROW_HEIGHT_PX = 56;
 const SPARE_ROWS = 4;
@@ -23,22 +23,20 @@ export function revealSelection(app: App): void {
   app.draw();
 }
 
-function standing(row: Row, view: string): [Tag, Tag] {
-  if (view !== 'shadow' || !row.shadow) {
-    const counts = h('span.counts', { title: 'Ready of wanted' }, `${figure(row.ready)} / ${figure(row.wanted)}`);
-    return [counts, h('span.state', { 'data-state': row.state }, STATES[row.state])];
-  }
-  const { kedaCount, tidelineCount } = row.shadow;
-  const [state, label] = differs(row) ? ['limited', 'Differs'] : ['steady', 'Agrees'];
-  return [
-    h('span.counts', { title: 'KEDA, then Tideline' }, `${figure(kedaCount)} vs ${figure(tidelineCount)}`),
-    h('span.state', { 'data-state': state }, label),
-  ];
+function countsOf({ ready, wanted, shadow }: Row, view: string): Tag {
+  if (view !== 'shadow' || !shadow)
+    return h('span.counts', { title: 'Ready of wanted' }, `${figure(ready)} / ${figure(wanted)}`);
+  const { kedaCount, tidelineCount } = shadow;
+  return h('span.counts', { title: 'KEDA, then Tideline' }, `${figure(kedaCount)} vs ${figure(tidelineCount)}`);
 }
 
 function option({ place, rows }: App, row: Row, index: number): Tag {
   const policy = idOf(row);
-  const [counts, state] = standing(row, place.view);
+  const standing = standingOf(row, place.view);
+  const [counts, state] = [
+    countsOf(row, place.view),
+    h('span.state', { 'data-state': standing }, labelsOf(place.view)[standing]),
+  ];
   const props = {
     id: `row-${index}`,
     role: 'option',
@@ -54,7 +52,10 @@ function option({ place, rows }: App, row: Row, index: number): Tag {
 }
 
 function emptiness({ listing, place }: App): Tag {
-  if (listing.refusal?.code === 'PermissionDenied' && !place.namespace && place.view !== 'nodes')
+  const denied = listing.refusal?.code === 'PermissionDenied';
+  if (denied && place.view === 'nodes')
+    return notice('You may not see this', 'It takes the right to list NodeScalers.');
+  if (denied && !place.namespace)
     return notice('Choose a namespace', 'You may not list all namespaces. Enter one of yours above.');
   if (!listing.data) return listing.refusal ? refusalNotice(listing.refusal) : loading();
   if (!place.search && !place.state) return notice('Nothing to list');
@@ -85,16 +86,19 @@ function listbox(app: App): Tag {
   return h('div.list', props, h('div', { role: 'presentation', '--rows': app.rows.length }, ...options));
 }
 
+// States that nothing is in are shown too, or the list would jump about as they came and went.
 function stateFilters({ place, found }: App): Tag {
-  const chip = (state: string, label: string, count: number): Tag | false => {
-    const href = hrefOf({ ...place, state });
-    const props = { href, 'data-state': state || undefined, 'aria-current': state === place.state };
-    return (count > 0 || state === place.state) && h('a', props, label, ' ', h('b', {}, figure(count)));
-  };
-  const chips = (Object.keys(STATES) as PolicyState[]).map((state) =>
-    chip(state, STATES[state], found.filter((row) => row.state === state).length),
-  );
-  return h('nav.chips', { 'aria-label': 'States' }, chip('', 'All', found.length), ...chips);
+  const groups = Map.groupBy(found, (row) => standingOf(row, place.view));
+  const chips = Object.entries({ '': 'All', ...labelsOf(place.view) }).map(([state, label]) => {
+    const count = (state ? groups.get(state) : found)?.length ?? 0;
+    const props = {
+      'data-state': state || undefined,
+      'data-empty': count === 0,
+      'aria-current': state === place.state,
+    };
+    return h('a', { ...props, href: hrefOf({ ...place, state }) }, label, ' ', h('b', {}, figure(count)));
+  });
+  return h('nav.chips', { 'aria-label': 'States' }, ...chips);
 }
 
 function filters(app: App): Tag {
@@ -118,7 +122,7 @@ function filters(app: App): Tag {
         ...plain,
         list: 'namespaces',
         'aria-label': 'Namespace',
-        placeholder: 'All namespaces',
+        placeholder: 'Namespace',
         value: app.place.namespace,
         onchange: (event: Event) => app.go({ namespace: typed(event).trim().toLowerCase() }),
       }),

@@ -6,7 +6,7 @@ import { handleKey } from './keyboard.ts';
 import { revealSelection } from './list.ts';
 import { hrefOf, placeAt, policyOf, type Place } from './place.ts';
 import { createSampleBook } from './samples.ts';
-import { findRows } from './search.ts';
+import { findRows, standingOf } from './search.ts';
 import { shell } from './shell.ts';
 
 // Not a cookie: those of localhost are sent to every port, and so to every other port-forward.
@@ -26,8 +26,9 @@ const app: App = {
   hasToken: token() !== null,
   go(change, mode = 'push') {
     const place = { ...app.place, ...change };
+    const moved = hrefOf(place) !== hrefOf(app.place);
     arriveAt(place);
-    history[`${mode}State`](null, '', hrefOf(place));
+    if (moved) history[`${mode}State`](null, '', hrefOf(place));
   },
   signIn(given) {
     if (given) sessionStorage.setItem(TOKEN_KEY, given);
@@ -39,6 +40,7 @@ const app: App = {
   },
   draw() {
     render(root, shell(app));
+    if (document.activeElement === document.body) document.getElementById('token')?.focus();
   },
 };
 
@@ -49,7 +51,8 @@ function takeSample(): void {
 
 function sift(): void {
   app.found = findRows(app.listing.data?.rows ?? [], app.place);
-  app.rows = app.found.filter(({ state }) => !app.place.state || state === app.place.state);
+  const { state, view } = app.place;
+  app.rows = app.found.filter((row) => !state || standingOf(row, view) === state);
   app.draw();
   if (!revealing || !app.listing.data) return;
   revealing = false;

@@ -4,7 +4,7 @@ import { h, type Child, type Tag } from './dom.ts';
 import { badge, card, notice, table, tiles } from './parts.ts';
 import { hrefOf, idOf } from './place.ts';
 import { differs } from './search.ts';
-import { figure, sentence, span, STATES } from './wording.ts';
+import { figure, span, STATES } from './wording.ts';
 
 const MAX_LINES = 25;
 const URGENCY = Object.keys(STATES);
@@ -30,7 +30,7 @@ function standings(app: App, title: string, rows: Row[], otherwise: string): Tag
       nameOf(app, row),
       badge(row.state),
       `${figure(row.ready)} of ${figure(row.wanted)}`,
-      h('span.words', {}, sentence(row.note)),
+      h('span.words', {}, row.note),
     ]);
   const content = lines.length > 0 ? table(['Name', 'State', 'Ready', 'Why'], lines) : h('p.quiet', {}, otherwise);
   return card(title, share(rows), content);
@@ -77,7 +77,7 @@ function comparisons(app: App, rows: Row[]): Child[] {
       figure(row.shadow?.kedaCount),
       figure(row.shadow?.tidelineCount),
       span(row.shadow?.differedForMs ?? 0),
-      h('span.words', {}, sentence(row.note)),
+      h('span.words', {}, row.note),
     ]);
   const headings = ['Name', 'KEDA', 'Tideline', 'Time apart', "Tideline's reason"];
   return [

@@ -1,5 +1,6 @@
 import type { Row } from '../src/replies.ts';
 import type { Place } from './place.ts';
+import { STATES } from './wording.ts';
 
 function inView(row: Row, view: string): boolean {
   if (view === 'nodes') return row.kind === 'NodeScaler';
@@ -8,6 +9,16 @@ function inView(row: Row, view: string): boolean {
 
 export function differs({ shadow }: Row): boolean {
   return shadow !== undefined && shadow.kedaCount !== shadow.tidelineCount;
+}
+
+/** The states that a view tells apart, with their labels. */
+export function labelsOf(view: string): Record<string, string> {
+  return view === 'shadow' ? { differs: 'Differs', agrees: 'Agrees', failing: STATES.failing } : STATES;
+}
+
+export function standingOf(row: Row, view: string): string {
+  if (view !== 'shadow' || row.state === 'failing') return row.state;
+  return differs(row) ? 'differs' : 'agrees';
 }
 
 /** Every word must occur in the namespace, name, kind or target, in any letter case. */

@@ -18,7 +18,6 @@ export function signIn(app: App): Tag {
       id: 'token',
       type: 'password',
       required: true,
-      autofocus: true,
       autocomplete: 'off',
       pattern: String.raw`\s*([Bb]earer\s+)?[!-~]+\s*`,
       title: 'One token, with no spaces in it',

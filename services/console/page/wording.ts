@@ -64,5 +64,5 @@ export function instant(atMs: number, nowMs: number): string {
 }
 
 export function sentence(text: string): string {
-  return text.replace(/^[a-z]+(?= )/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

@@ -25,10 +25,12 @@ function standingOf(view: View): { state: PolicyState; note: string } {
   return { state: motionOf(view, settling?.endsAtMs !== undefined), note: settling?.message ?? '' };
 }
 
-function motionOf({ capacity }: View, held: boolean): PolicyState {
+function motionOf({ capacity, shadow }: View, held: boolean): PolicyState {
   const { current = 0, ready = current, desired = current } = capacity ?? {};
-  if (ready !== desired) return 'scaling';
-  if (desired === 0) return 'idle';
+  // In shadow mode the count is KEDA's, whatever Tideline wants.
+  const goal = shadow ? current : desired;
+  if (ready !== goal) return 'scaling';
+  if (goal === 0) return 'idle';
   return held ? 'held' : 'steady';
 }
 

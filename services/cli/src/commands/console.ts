@@ -21,8 +21,11 @@ function parseJaegerUrl(text: string): string {
 
 function consoleFlags(): Option[] {
   return [
-    flag('--observer <address>', "the observer's host:port").default('127.0.0.1:7401'),
-    flag('--observer-ca <file>', 'reach the observer over TLS, trusting this CA; viewers then need a Kubernetes token'),
+    flag(
+      '--observer <address>',
+      'host:port, or tls://host:port, in which case viewers need a Kubernetes token',
+    ).default('127.0.0.1:7401'),
+    flag('--observer-ca <file>', "the CA of a tls:// observer; defaults to the system's"),
     flag('--jaeger-url <url>', "link decisions to their traces; Jaeger's address as a browser sees it").argParser(
       parseJaegerUrl,
     ),
@@ -38,6 +41,9 @@ function consoleFlags(): Option[] {
 async function runConsole(context: CliContext, flags: ConsoleFlags): Promise<void> {
   const odd = flags.allowHost.find((name) => !/^[\w.-]+$/.test(name));
   if (odd) throw new UsageError(`--allow-host: write only a host name, such as tideline.example.com, not "${odd}"`);
+  const address = flags.observer.replace(/^tls:\/\//, '');
+  const secure = address !== flags.observer;
+  if (flags.observerCa && !secure) throw new UsageError(`--observer-ca needs TLS: write --observer tls://${address}`);
   const [{ serve }, { listenerOf, peerEndpoint }, { startConsole }] = await Promise.all([
     import('../serve/serve.ts'),
     import('../options/endpoints.ts'),
@@ -46,9 +52,9 @@ async function runConsole(context: CliContext, flags: ConsoleFlags): Promise<voi
   const options = {
     listen: listenerOf(flags, flags.port),
     observer: {
-      ...peerEndpoint('observer', flags.observer, flags),
+      ...peerEndpoint('observer', address, flags),
       // Never a certificate: the observer must see the viewer's token and nothing else.
-      tls: flags.observerCa ? { caFile: flags.observerCa } : undefined,
+      tls: secure ? { caFile: flags.observerCa } : undefined,
     },
     allowedHosts: flags.allowHost,
     jaegerUrl: flags.jaegerUrl,
