@@ -1,7 +1,7 @@
-import type { ServerUnaryCall } from '@grpc/grpc-js';
+import { Metadata, type ServerUnaryCall } from '@grpc/grpc-js';
 import type { Call } from './service.ts';
 
-type WireCall = Pick<ServerUnaryCall<Buffer, Buffer>, 'metadata' | 'cancelled' | 'getAuthContext'> & {
+type WireCall = Pick<ServerUnaryCall<Buffer, Buffer>, 'metadata' | 'cancelled' | 'getAuthContext' | 'sendMetadata'> & {
   once(event: 'cancelled', listener: () => void): unknown;
 };
 
@@ -12,6 +12,9 @@ export function describeCall(wire: WireCall, method: string, givenSignal?: Abort
   return {
     method,
     metadata: (name) => wire.metadata.get(name)[0]?.toString(),
+    accept: () => {
+      wire.sendMetadata(new Metadata());
+    },
     get signal() {
       return (signal ??= abortedOnCancel(wire).signal);
     },

@@ -8,6 +8,8 @@ export interface Call {
   /** As in the contract, such as `Decide`. */
   readonly method: string;
   metadata(name: string): string | undefined;
+  /** Sends the response headers now, which tells the caller of a quiet stream that it is open. */
+  accept(): void;
   /** The DNS and URI names in the caller's certificate. Undefined unless it showed one that the CA signed. */
   readonly peer: { names: string[] } | undefined;
 }

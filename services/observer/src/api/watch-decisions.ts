@@ -69,6 +69,7 @@ export async function* watchDecisions(
   };
   const subscriptions = [api.decisions.subscribe(take), followPeers(api, request, call, take)];
   call.signal.addEventListener('abort', notify);
+  call.accept();
 
   try {
     while (!call.signal.aborted) {

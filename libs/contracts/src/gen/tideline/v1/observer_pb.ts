@@ -446,6 +446,7 @@ export const ObserverService: GenService<{
   },
   /**
    * Streams each decision that changes a count or a status, from now on. Takes `watch` on the kind.
+   * The response headers come as soon as the stream is open.
    * A caller that falls 1,000 decisions behind gets RESOURCE_EXHAUSTED, and should list and watch again.
    *
    * @generated from rpc tideline.v1.ObserverService.WatchDecisions
