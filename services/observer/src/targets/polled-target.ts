@@ -4,23 +4,30 @@ import type { Cancel, Clock } from '@tideline/timing';
 import type { FollowedTarget, Sighting } from './target.ts';
 
 const POLL_INTERVAL_MS = 2000;
+// One lost poll is no news, but a target that stays unreadable must not look Ready.
+const TOLERATED_FAILURES = 2;
 
-/** Follows a target that cannot be watched. `read` throws when it cannot tell; the last count is then kept, as stale. */
+/** Follows a target that cannot be watched. `read` throws when it cannot tell; the last count is kept briefly, as stale. */
 export function pollTarget(clock: Clock, read: () => Promise<Sighting>, onChange: () => void): FollowedTarget {
   let sighting: Sighting;
   let writes = 0;
+  let failures = 0;
   let cancelWait: Cancel | undefined;
   let closed = false;
 
   function unreadable(error: unknown): Sighting {
-    if (sighting && 'state' in sighting) return { state: { ...sighting.state, stale: true } };
+    if (++failures <= TOLERATED_FAILURES && sighting && 'state' in sighting)
+      return { state: { ...sighting.state, stale: true } };
     return { problem: { reason: 'TargetUnreadable', message: errorMessage(error) } };
   }
 
   async function poll(): Promise<void> {
     cancelWait = undefined;
     const writesBefore = writes;
-    const next = await read().catch(unreadable);
+    const next = await read().then((seen) => {
+      failures = 0;
+      return seen;
+    }, unreadable);
     if (closed) return;
     // Jitter keeps targets that were created together from being polled together.
     cancelWait = clock.after(POLL_INTERVAL_MS * (0.9 + Math.random() / 5), () => void poll());

@@ -54,11 +54,11 @@ export function createTargets(
       };
     try {
       const { count, ready } = await service.getCount(request);
-      if (count < 0) throw new RangeError(`external target "${name}" gave a negative count`);
+      if (count < 0) throw new RangeError('it gave a negative count');
       return { state: { replicas: count, ready, resourceVersion: '', deleting: false, stale: false } };
     } catch (error) {
       const reason = error instanceof RpcError ? LASTING_ERRORS[error.code] : undefined;
-      if (reason === undefined) throw error;
+      if (reason === undefined) throw new Error(`external target "${name}"`, { cause: error });
       return { problem: { reason, message: `external target "${name}": ${(error as RpcError).message}` } };
     }
   }
