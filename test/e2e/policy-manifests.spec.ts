@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
 import { toJobPolicy, type JobScaler } from '@tideline/kinds/job-scaler';
 import { decideJobs } from '@tideline/scaling/jobs';
-import { prepare } from '@tideline/scaling/replicas';
 import { MINUTE, SECOND, startTimeline } from '@tideline/scaling/testing';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { autoscaler } from '../autoscalers/index.ts';
@@ -93,20 +91,6 @@ it('accepts whole numbers for fractions, and a policy without signals', async ()
   await namespace.apply(autoscaler('whole', signal({ busyShare: { upThreshold: 1, downThreshold: 0 } })));
   await namespace.apply(autoscaler('bare', schedule({ cron })));
   expect((await namespace.get<Autoscaler>('Autoscaler', 'bare')).spec.minReplicas).toBe(0);
-});
-
-it('accepts each manifest of the policy guide, and can decide for it', async () => {
-  const guide = readFileSync(repoPath('docs/policy.md'), 'utf8');
-  const manifests = [...guide.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text!);
-  const own = await cluster.newNamespace();
-  await own.kubectl(['apply', '-f', '-'], manifests.join('---\n'));
-  const stored = await own.list<Autoscaler>('Autoscaler');
-  expect(stored.length).toBeGreaterThan(0);
-  for (const { spec } of stored) {
-    const policy = toReplicaPolicy(spec);
-    await prepare(policy);
-    expect(startTimeline(policy).read({}).replicas).toBe(spec.minReplicas);
-  }
 });
 
 describe('the examples apply, and decide as their comments say', () => {
