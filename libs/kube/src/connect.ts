@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { Telemetry } from '@tideline/telemetry';
+import { gauge, type Telemetry } from '@tideline/telemetry';
 import type { Clock } from '@tideline/timing';
 import type { KubeClient } from './client.ts';
 import { openConnectionPool } from './connection-pool.ts';
@@ -43,15 +43,13 @@ export async function connectKube(options: KubeOptions): Promise<Kube & PodAcces
   const stores = new Map<Pick<Store<unknown>, 'fresh' | 'error' | 'close'>, string>();
   let closed = false;
 
-  telemetry.meter
-    .createObservableGauge('tideline_kube_stale_watches', { description: 'Watches whose copy may be out of date' })
-    .addCallback((result) => {
-      for (const [resource, entries] of Map.groupBy(stores, ([, plural]) => plural)) {
-        // A kind that is not installed has nothing to be stale about.
-        const stale = entries.filter(([store]) => !store.fresh && !hasStatus(store.error, 404));
-        result.observe(stale.length, { resource });
-      }
-    });
+  gauge(telemetry.meter, 'tideline_kube_stale_watches').addCallback((result) => {
+    for (const [resource, entries] of Map.groupBy(stores, ([, plural]) => plural)) {
+      // A kind that is not installed has nothing to be stale about.
+      const stale = entries.filter(([store]) => !store.fresh && !hasStatus(store.error, 404));
+      result.observe(stale.length, { resource });
+    }
+  });
 
   return {
     ...createVerbs(request),

@@ -1,5 +1,5 @@
 import { SpanKind, SpanStatusCode, type Span } from '@opentelemetry/api';
-import { durationHistogram, errorMessage, type Telemetry } from '@tideline/telemetry';
+import { counter, errorMessage, histogram, type Telemetry } from '@tideline/telemetry';
 import { sleep, type Clock } from '@tideline/timing';
 import type { CallOptions, RawRequest } from './client.ts';
 import type { ConnectionPool } from './connection-pool.ts';
@@ -34,14 +34,8 @@ const SHORTEST_RETRY_MS = 100;
 
 export function createRequester({ pool, clock, telemetry, maxInFlight }: RequesterOptions): Requester {
   const limiter = createLimiter(maxInFlight);
-  const durations = durationHistogram(
-    telemetry.meter,
-    'tideline_kube_request_duration_seconds',
-    'Time taken by calls to the Kubernetes API, with queueing and retries',
-  );
-  const throttles = telemetry.meter.createCounter('tideline_kube_throttled', {
-    description: 'Times that the Kubernetes API asked for a call to be repeated later',
-  });
+  const durations = histogram(telemetry.meter, 'tideline_kube_request_duration_seconds');
+  const throttles = counter(telemetry.meter, 'tideline_kube_throttled_total');
   const openCalls = new Set<() => void>();
   let closed = false;
 

@@ -1,7 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { Fence } from '@tideline/contracts/actuator';
 import type { Kube } from '@tideline/kube';
-import type { Telemetry } from '@tideline/telemetry';
+import { gauge, type Telemetry } from '@tideline/telemetry';
 import { sleep, type Cancel, type Clock } from '@tideline/timing';
 import { DEFAULT_GROUP, DEFAULT_LEASE_SECONDS, groupSelection, type Member } from './lease.ts';
 import { createOwnLease } from './own-lease.ts';
@@ -150,14 +150,10 @@ export async function joinObservers(options: MembershipOptions): Promise<Members
 }
 
 function observeMembership({ meter }: Telemetry, read: () => { observers: number; held: boolean }): void {
-  meter
-    .createObservableGauge('tideline_observers', { description: 'Observers that share the policies' })
-    .addCallback((result) => {
-      result.observe(read().observers);
-    });
-  meter
-    .createObservableGauge('tideline_lease_held', { description: '1 while this observer holds its Lease and may act' })
-    .addCallback((result) => {
-      result.observe(Number(read().held));
-    });
+  gauge(meter, 'tideline_observers').addCallback((result) => {
+    result.observe(read().observers);
+  });
+  gauge(meter, 'tideline_lease_held').addCallback((result) => {
+    result.observe(Number(read().held));
+  });
 }

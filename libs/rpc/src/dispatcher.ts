@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { DescMethod } from '@bufbuild/protobuf';
 import type { handleServerStreamingCall, handleUnaryCall, Server, ServerWritableStream } from '@grpc/grpc-js';
 import { InvalidField } from '@tideline/contracts';
-import { durationHistogram, type Telemetry } from '@tideline/telemetry';
+import { histogram, type Telemetry } from '@tideline/telemetry';
 import { asIs, decode, encode, pathOf } from './codec.ts';
 import { RpcError, toWireStatus } from './rpc-error.ts';
 import { abortedOnCancel, describeCall } from './server-call.ts';
@@ -18,7 +18,7 @@ export interface Dispatcher {
 type Invoke = (request: Buffer, call: Call) => Promise<unknown>;
 
 export function createDispatcher(server: Server, { meter, log }: Telemetry): Dispatcher {
-  const durations = durationHistogram(meter, 'tideline_rpc_server_duration_seconds', 'Time taken to serve gRPC calls');
+  const durations = histogram(meter, 'tideline_rpc_server_duration_seconds');
   const openStreams = new Set<() => void>();
 
   function asRpcError(error: unknown, method: DescMethod): RpcError {

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
 import { ServerCredentials } from '@grpc/grpc-js';
-import type { Telemetry } from '@tideline/telemetry';
+import { gauge, type Telemetry } from '@tideline/telemetry';
 import { readTlsFiles, type Pem, type TlsFiles } from './tls-files.ts';
 
 // Polling follows the symlink swap of a mounted Secret, which a file watch misses.
@@ -13,13 +13,9 @@ export class ReloadingServerCredentials extends ServerCredentials {
   constructor(files: TlsFiles, { log, meter }: Telemetry) {
     let current: Pem = readTlsFiles(files);
     super({ requestCert: true, rejectUnauthorized: false }, current);
-    meter
-      .createObservableGauge('tideline_tls_certificate_expiry_timestamp_seconds', {
-        description: 'When the certificate that is being served expires',
-      })
-      .addCallback((result) => {
-        result.observe(new X509Certificate(current.cert ?? '').validToDate.getTime() / 1000);
-      });
+    gauge(meter, 'tideline_tls_certificate_expiry_timestamp_seconds').addCallback((result) => {
+      result.observe(new X509Certificate(current.cert ?? '').validToDate.getTime() / 1000);
+    });
     let failing = false;
     this.#timer = setInterval(() => {
       try {

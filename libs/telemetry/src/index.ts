@@ -1,6 +1,7 @@
-export { durationHistogram } from './duration-histogram.ts';
 export { errorMessage } from './error-message.ts';
+export { counter, gauge, histogram, observedCounter } from './instruments.ts';
 export { LOG_LEVELS } from './logger.ts';
+export { METRICS_BY_EXPORTER, type MetricDefinition } from './metric-catalog.ts';
 export { serveOperations, type OperationsOptions, type OperationsServer } from './operations-server.ts';
 export { silentTelemetry } from './silent.ts';
 export { startTelemetry, type ProcessTelemetry, type TelemetryOptions } from './start-telemetry.ts';

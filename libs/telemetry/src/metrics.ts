@@ -1,7 +1,8 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import type { Meter } from '@opentelemetry/api';
+import type { Meter, ObservableGauge } from '@opentelemetry/api';
 import type { PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
 import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
+import { gauge, observedCounter } from './instruments.ts';
 
 export interface Metrics {
   /** The name becomes the `otel_scope_name` label, which keeps apart the services of one process. */
@@ -44,27 +45,27 @@ export function startMetrics(version: string): Metrics {
 }
 
 function observeProcess(meter: Meter, version: string): () => void {
-  const gauge = (name: string, description: string, read: () => number): void => {
-    meter.createObservableGauge(name, { description }).addCallback((result) => {
+  const observe = (metric: ObservableGauge, read: () => number): void => {
+    metric.addCallback((result) => {
       result.observe(read());
     });
   };
   const delays = monitorEventLoopDelay({ resolution: LOOP_SAMPLE_MS });
   delays.enable();
 
-  gauge('process_resident_memory_bytes', 'Resident memory', () => process.memoryUsage.rss());
-  gauge('process_start_time_seconds', 'When the process started', () => performance.timeOrigin / 1000);
-  gauge('nodejs_heap_size_used_bytes', 'JavaScript heap in use', () => process.memoryUsage().heapUsed);
-  gauge('nodejs_eventloop_lag_max_seconds', 'The longest event-loop delay since the last scrape', () => {
+  observe(gauge(meter, 'process_resident_memory_bytes'), () => process.memoryUsage.rss());
+  observe(gauge(meter, 'process_start_time_seconds'), () => performance.timeOrigin / 1000);
+  observe(gauge(meter, 'nodejs_heap_size_used_bytes'), () => process.memoryUsage().heapUsed);
+  observe(gauge(meter, 'nodejs_eventloop_lag_max_seconds'), () => {
     const lagMs = Math.max(0, delays.max / 1e6 - LOOP_SAMPLE_MS);
     delays.reset();
     return lagMs / 1000;
   });
-  meter.createObservableCounter('process_cpu_seconds', { description: 'CPU time used' }).addCallback((result) => {
+  observedCounter(meter, 'process_cpu_seconds_total').addCallback((result) => {
     const { user, system } = process.cpuUsage();
     result.observe((user + system) / 1e6);
   });
-  meter.createObservableGauge('tideline_build_info', { description: 'The running version' }).addCallback((result) => {
+  gauge(meter, 'tideline_build_info').addCallback((result) => {
     result.observe(1, { version });
   });
   return () => void delays.disable();

@@ -2,7 +2,7 @@ import { SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { InvalidField, type Plain } from '@tideline/contracts';
 import type { Answer, DecideRequest, DecideResponse, Question } from '@tideline/contracts/decider';
 import { checkBatch, failureOf } from '@tideline/rpc';
-import { errorMessage, parseTraceparent, type Telemetry } from '@tideline/telemetry';
+import { counter, errorMessage, parseTraceparent, type Telemetry } from '@tideline/telemetry';
 import type { Clock } from '@tideline/timing';
 import { decideKind, type Decided } from './kinds.ts';
 
@@ -40,9 +40,7 @@ function recordSpan({ tracer }: Telemetry, question: Plain<Question>, decided: D
 }
 
 export function createDecide(clock: Clock, telemetry: Telemetry): Decide {
-  const questions = telemetry.meter.createCounter('tideline_questions', {
-    description: 'Questions that the decider was asked, by kind and result: answered or failed.',
-  });
+  const questions = counter(telemetry.meter, 'tideline_questions_total');
 
   async function answer(question: Plain<Question>, index: number, alone: boolean): Promise<Plain<Answer>> {
     const startMs = clock.now();

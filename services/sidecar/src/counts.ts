@@ -1,3 +1,4 @@
+import { gauge, observedCounter } from '@tideline/telemetry';
 import type { Feed } from './feed.ts';
 import type { Life } from './life.ts';
 import type { Pipeline, PipelineCounts } from './pipeline.ts';
@@ -39,16 +40,12 @@ export function createCountsReader({ replica, clock }: Life, pipeline: Pipeline,
 }
 
 export function observeCounts({ meter }: Life, { counts }: Pipeline): void {
-  meter
-    .createObservableCounter('tideline_sidecar_messages', { description: 'Messages settled, by outcome.' })
-    .addCallback((result) => {
-      for (const outcome of ['handled', 'deadLettered', 'failed', 'returned'] as const) {
-        result.observe(counts[outcome], { outcome });
-      }
-    });
-  meter
-    .createObservableGauge('tideline_sidecar_held', { description: 'Messages in this pod, by state.' })
-    .addCallback((result) => {
-      for (const state of ['waiting', 'inFlight'] as const) result.observe(counts[state], { state });
-    });
+  observedCounter(meter, 'tideline_sidecar_messages_total').addCallback((result) => {
+    for (const outcome of ['handled', 'deadLettered', 'failed', 'returned'] as const) {
+      result.observe(counts[outcome], { outcome });
+    }
+  });
+  gauge(meter, 'tideline_sidecar_held').addCallback((result) => {
+    for (const state of ['waiting', 'inFlight'] as const) result.observe(counts[state], { state });
+  });
 }

@@ -1,4 +1,4 @@
-import type { Telemetry } from '@tideline/telemetry';
+import { counter, histogram, type Telemetry } from '@tideline/telemetry';
 import type { ReadResult } from '../hub.ts';
 
 export interface ReadMetrics {
@@ -6,21 +6,10 @@ export interface ReadMetrics {
   finished(source: string, result: ReadResult, tookMs: number): void;
 }
 
-const BOUNDS_S = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
-
 export function createReadMetrics(meter: Telemetry['meter']): ReadMetrics {
-  const seconds = { unit: 's', advice: { explicitBucketBoundaries: BOUNDS_S } };
-  const duration = meter.createHistogram('tideline_source_read_duration_seconds', {
-    description: 'How long reads take, by source and trigger.',
-    ...seconds,
-  });
-  const lateness = meter.createHistogram('tideline_source_read_lateness_seconds', {
-    description: 'How long after their due time polls start.',
-    ...seconds,
-  });
-  const errors = meter.createCounter('tideline_source_read_errors_total', {
-    description: 'Failed reads, by source and reason.',
-  });
+  const duration = histogram(meter, 'tideline_source_read_duration_seconds');
+  const lateness = histogram(meter, 'tideline_source_read_lateness_seconds');
+  const errors = counter(meter, 'tideline_source_read_errors_total');
 
   return {
     started(source, lateMs) {

@@ -6,7 +6,7 @@ import { InvalidField } from '@tideline/contracts';
 import { shardKeyOf, type PolicyObject } from '@tideline/kinds/schema';
 import { KubeError, type CallOptions } from '@tideline/kube';
 import type { Fences } from '@tideline/membership';
-import { errorMessage, parseTraceparent } from '@tideline/telemetry';
+import { counter, errorMessage, parseTraceparent } from '@tideline/telemetry';
 import type { ActuatedKind, ActuatorContext } from '../kind.ts';
 import { Refusal } from '../refusal.ts';
 
@@ -39,9 +39,7 @@ export function failureFrom(error: unknown): Plain<Failure> {
 
 export function createGate(context: ActuatorContext, kinds: readonly ActuatedKind[], fences: Fences): Gate {
   const { clock, telemetry } = context;
-  const orders = telemetry.meter.createCounter('tideline_actuations', {
-    description: 'Decisions and reports that reached the actuator, by kind, step and result.',
-  });
+  const orders = counter(telemetry.meter, 'tideline_actuations_total');
 
   function kindOf(ref: Plain<PolicyRef>): ActuatedKind {
     const kind = kinds.find((candidate) => candidate.kind === ref.kind);

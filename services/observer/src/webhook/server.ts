@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { counter } from '@tideline/telemetry';
 import type { Answer } from './answer.ts';
 import { createDeliveryHandler } from './delivery.ts';
 import type { WebhookOptions } from './options.ts';
@@ -29,9 +30,7 @@ const FAILED: Answer = { status: 503, outcome: 'failed', message: "not stored; t
 export async function startWebhookServer(options: WebhookOptions): Promise<WebhookServer> {
   const { log, meter } = options.telemetry;
   const handle = createDeliveryHandler(options);
-  const deliveries = meter.createCounter('tideline_webhook_deliveries_total', {
-    description: 'GitHub webhook deliveries, by outcome.',
-  });
+  const deliveries = counter(meter, 'tideline_webhook_deliveries_total');
 
   async function answer(request: IncomingMessage): Promise<Pick<Answer, 'status' | 'message'>> {
     if (request.url === '/healthz') return { status: 200, message: 'ok' };
