@@ -18,7 +18,7 @@ const layers = {
   'type:lib': product,
   'type:service': product,
   'type:cli': [...product, 'type:service'],
-  'type:tool': product,
+  'type:tool': [...product, 'type:cli'],
   'type:test': [...product, 'type:service', 'type:tool'],
 };
 

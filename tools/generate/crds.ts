@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 
 const HEADER = '# Generated from libs/kinds by `npm run generate`. Do not edit.\n';
 
-async function findKinds(): Promise<KindDefinition[]> {
+export async function findKinds(): Promise<KindDefinition[]> {
   const kinds = new Set<KindDefinition>();
   for (const folder of readdirSync('libs/kinds/src')) {
     if (!existsSync(`libs/kinds/src/${folder}/index.ts`)) continue;

@@ -23,3 +23,19 @@ function sync(files: Map<string, string>): void {
 sync(messageFiles());
 // The kinds import the messages, so they load only now.
 sync(await (await import('./crds.ts')).crdFiles());
+
+// Each of these loads code that may need the files above, or be halfway through the edit that they were made for.
+const references = {
+  kinds: async () => (await import('./reference/kinds.ts')).kindsReference(),
+  commands: async () => (await import('./reference/commands.ts')).commandsReference(),
+  metrics: async () => (await import('./reference/metrics.ts')).metricsReference(),
+  gRPC: async () => (await import('./reference/grpc.ts')).grpcReference(),
+};
+for (const [name, render] of Object.entries(references)) {
+  try {
+    sync(await render());
+  } catch (error) {
+    if (checkOnly) throw error;
+    console.error(`left the ${name} reference as it was: ${String(error)}`);
+  }
+}
