@@ -202,12 +202,14 @@ it('scales a consumer from 0 to 3 to 0, with every message handled and the trace
   expect((await redis.client.lrange('handled', 0, -1)).sort()).toEqual(messages.sort());
 
   await eventually(async () => {
-    const { status } = await shop.get<{ status: { lastDecision: { traceId: string } } }>('Autoscaler', 'mailer');
-    const { spans } = (await jaeger.trace(status.lastDecision.traceId))!;
+    const { spans } = (await jaeger.traces('tideline-actuator')).find(
+      (trace) =>
+        trace.spans.some(({ tags }) => tags['tideline.policy.name'] === 'mailer') &&
+        trace.spans.some(({ name }) => name.includes('deployments/scale')),
+    )!;
     expect(new Set(spans.map(({ service }) => service))).toEqual(
       new Set(['tideline-observer', 'tideline-decider', 'tideline-actuator']),
     );
-    expect(spans.map(({ name }) => name).join()).toContain('deployments/scale');
   });
   await shop.delete('Autoscaler', 'mailer');
 });

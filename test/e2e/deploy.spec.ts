@@ -236,6 +236,9 @@ it('gives no right outside the one namespace, once the single-namespace overlay 
   const bindings = await cluster.list('ClusterRoleBinding', 'app.kubernetes.io/name=tideline');
   for (const { metadata } of bindings) await cluster.delete('ClusterRoleBinding', metadata.name);
   await cluster.apply(await manifestsOf(repoPath('deploy/overlays/single-namespace')));
+  expect(await cluster.list('ClusterRoleBinding', 'app.kubernetes.io/name=tideline')).toMatchObject([
+    { metadata: { name: 'tideline-observer-reviews' } },
+  ]);
   await expectRights(
     accountOf('tideline-observer'),
     ['get secrets default', 'list pods default', 'create tokenreviews.authentication.k8s.io'],

@@ -4,6 +4,7 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: tideline-viewer
+  namespace: tideline-system
 automountServiceAccountToken: false
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -24,4 +25,4 @@ metadata:
   name: tideline-viewer
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: tideline-viewer }
 subjects:
-  - { kind: ServiceAccount, name: tideline-viewer }
+  - { kind: ServiceAccount, name: tideline-viewer, namespace: tideline-system }

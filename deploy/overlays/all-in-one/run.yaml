@@ -18,4 +18,4 @@ spec:
             - name: TIDELINE_SIDECAR_IMAGE
               valueFrom: { fieldRef: { fieldPath: "metadata.annotations['tideline.dev/sidecar-image']" } }
           resources:
-            requests: { cpu: 100m, memory: 160Mi }
+            requests: { cpu: 100m, memory: 192Mi }

@@ -20,7 +20,7 @@ patches:
   - target: { kind: Deployment, name: tideline-actuator }
     patch: |
       - { op: add, path: /spec/template/spec/containers/0/env/-, value: { name: TIDELINE_WATCH_NAMESPACE, value: '' } }
-  - target: { kind: ClusterRoleBinding, name: tideline-(observer|actuator|actuator-workloads) }
+  - target: { kind: ClusterRoleBinding, name: tideline-(observer|actuator|actuator-workloads|viewer) }
     options: { allowKindChange: true }
     patch: |
       - { op: replace, path: /kind, value: RoleBinding }
