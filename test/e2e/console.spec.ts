@@ -93,9 +93,9 @@ describe.skipIf(noBrowser)('on a cluster, under TLS', () => {
     const mailer = await createWorkload(namespace, redis);
     const { message } = await mailer.untilCondition('Ready', 'False');
     const page = await behindProxy(`?namespace=${namespace.name}&state=failing`);
-    await textOf(card(page, 'Needs attention')).toContain(message.slice(1));
+    await textOf(card(page, 'Needs attention')).toContain(message);
     await card(page, 'Needs attention').getByRole('link', { name: 'mailer' }).click();
-    await textOf(page.locator('.alert')).toContain(message.slice(1));
+    await textOf(page.locator('.alert')).toContain(message);
     await textOf(card(page, 'Live chart')).toContain('redis –');
   });
 
@@ -202,9 +202,13 @@ describe.skipIf(noBrowser)('with 5,000 policies', () => {
   });
 
   test('shows where Tideline and KEDA differ', async () => {
+    const conditions = [{ type: 'Ready', status: 'False', reason: 'Unsupported', message: 'no such trigger' }];
+    Object.assign(observer.views[50], { conditions, shadow: undefined });
+    await web.restart();
     const page = await open(web);
     await page.keyboard.press('3');
-    await textOf(page.getByRole('main')).toContain('Compared 100 Differ now 50');
+    await textOf(page.getByRole('main')).toContain('Compared 99 Differ now 50');
+    await textOf(card(page, 'Needs attention')).toMatch(/service-0050 .*no such trigger/);
     await card(page, 'Differences').getByRole('link', { name: 'service-0100' }).click();
     await textOf(card(page, 'Beside KEDA')).toMatch(/KEDA has 2 Tideline would have 5 .*3 of 4 .*14 s/);
   });
@@ -250,7 +254,7 @@ describe.skipIf(noBrowser)('with 5,000 policies', () => {
 });
 
 test.each([
-  [['--jaeger-url', 'jaeger:16686'], 2, "Jaeger's page"],
+  [['--jaeger-url', 'jaeger:16686'], 2, 'Write a URL'],
   [['--observer-ca', 'ca.crt'], 2, 'write --observer tls://127.0.0.1:7401'],
   [['--allow-host', 'https://tideline.example.com'], 2, 'write only a host name'],
   [['--host', '0.0.0.0', '--port', '0'], 1, 'without TLS'],

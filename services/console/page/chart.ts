@@ -3,7 +3,7 @@ import type { App } from './app.ts';
 import { h, type Tag } from './dom.ts';
 import { card } from './parts.ts';
 import { pathsOf, SIZE, topFor, valueAt, type Frame, type Point } from './plot.ts';
-import { KEPT_MS, type Sample } from './samples.ts';
+import type { Sample } from './samples.ts';
 import { figure, instant, sentence, unitOf } from './wording.ts';
 
 interface Series {
@@ -81,9 +81,7 @@ function cursorHandlers(app: App, { fromMs, toMs }: Period): Tag['props'] {
 export function chart(app: App, detail: Detail): Tag {
   const { samples, cursorAtMs } = app;
   const toMs = detail.readAtMs;
-  const target = wanted(detail, samples);
-  const firstMs = target.find(({ atMs }) => atMs > toMs - KEPT_MS)?.atMs ?? toMs;
-  const fromMs = Math.min(firstMs, toMs - SHORTEST_MS);
+  const fromMs = Math.min(samples[0]?.atMs ?? toMs, toMs - SHORTEST_MS);
   const [period, atMs] = [{ fromMs, toMs }, Math.max(fromMs, cursorAtMs ?? toMs)];
 
   const signals = detail.view.signals.map(({ name, source }) => {
@@ -92,7 +90,7 @@ export function chart(app: App, detail: Detail): Tag {
   });
   const counts: Series[] = [
     { label: 'ready', look: 'ready', points: sampled(samples, ({ ready }) => ready) },
-    { label: 'wanted', look: 'wanted', points: target },
+    { label: 'wanted', look: 'wanted', points: wanted(detail, samples) },
   ];
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) => h('span', {}, instant(fromMs + part * (toMs - fromMs), toMs)));
   const props = {

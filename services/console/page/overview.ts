@@ -67,7 +67,7 @@ function pools(app: App, rows: Row[]): Child[] {
 }
 
 function comparisons(app: App, rows: Row[]): Child[] {
-  const differing = rows.filter(differs);
+  const [differing, failing] = [rows.filter(differs), inState(rows, 'failing')];
   const gap = ({ shadow }: Row): number => Math.abs((shadow?.kedaCount ?? 0) - (shadow?.tidelineCount ?? 0));
   const lines = differing
     .toSorted((a, b) => gap(b) - gap(a))
@@ -83,11 +83,12 @@ function comparisons(app: App, rows: Row[]): Child[] {
   return [
     h('h1', {}, 'KEDA shadow'),
     tiles(
-      ['Compared', figure(rows.length)],
+      ['Compared', figure(rows.filter(({ shadow }) => shadow).length)],
       ['Differ now', figure(differing.length), differing.length > 0 && 'limited'],
       ['Changes by KEDA', total(rows, ({ shadow }) => shadow?.kedaChanges)],
       ['Tideline sooner', total(rows, ({ shadow }) => shadow?.soonerChanges)],
     ),
+    failing.length > 0 && standings(app, 'Needs attention', failing, ''),
     card('Differences', share(differing), lines.length > 0 ? table(headings, lines) : h('p.quiet', {}, 'None now.')),
   ];
 }

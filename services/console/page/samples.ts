@@ -8,7 +8,7 @@ export interface Sample {
   signals: Map<string, number | undefined>;
 }
 
-export const KEPT_MS = 15 * 60_000;
+const KEPT_MS = 15 * 60_000;
 const KEPT_POLICIES = 20;
 
 /** The observer keeps no time series, so the page remembers what it has seen of the policies last opened. */

@@ -23,7 +23,12 @@ export function signIn(app: App): Tag {
       title: 'One token, with no spaces in it',
     }),
     h('button.primary', {}, 'Sign in'),
-    h('p.quiet', {}, 'For a service account: ', h('code', {}, 'kubectl create token NAME')),
+    h(
+      'p.quiet',
+      {},
+      'An administrator can get one with ',
+      h('code', {}, 'kubectl -n tideline-system create token tideline-viewer'),
+    ),
   );
   return h('main.sign-in', { key: 'sign-in' }, form);
 }

@@ -1,5 +1,6 @@
 import type { Plain } from '@tideline/contracts';
-import type { ConditionView, PolicyView } from '@tideline/contracts/views';
+import type { Reason } from '@tideline/contracts/evaluation';
+import type { ConditionView, DecisionRecord, PolicyView } from '@tideline/contracts/views';
 import type { PolicyState, Row } from './replies.ts';
 
 type View = Plain<PolicyView>;
@@ -11,17 +12,21 @@ function conditionOf(view: View, type: string, status: string): Plain<ConditionV
   return view.conditions.find((condition) => condition.type === type && condition.status === status);
 }
 
+function settlingReason({ reasons, reason }: Plain<DecisionRecord>): Plain<Reason> | undefined {
+  return reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
+}
+
 function standingOf(view: View): { state: PolicyState; note: string } {
   const failing = conditionOf(view, 'Ready', 'False');
   if (failing) return { state: PROGRESS.has(failing.reason) ? 'scaling' : 'failing', note: failing.message };
   const paused = conditionOf(view, 'Paused', 'True');
   if (paused) return { state: 'paused', note: paused.message };
   const unknown = conditionOf(view, 'Ready', 'Unknown');
-  if (unknown || !view.latest) return { state: 'pending', note: unknown?.message ?? 'Not evaluated yet' };
+  if (unknown) return { state: 'pending', note: unknown.message };
+  if (!view.latest) return { state: 'pending', note: 'Not evaluated yet' };
   const limited = conditionOf(view, 'Limited', 'True');
   if (limited) return { state: 'limited', note: limited.message };
-  const { reasons, reason } = view.latest;
-  const settling = reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
+  const settling = settlingReason(view.latest);
   return { state: motionOf(view, settling?.endsAtMs !== undefined), note: settling?.message ?? '' };
 }
 

@@ -1,6 +1,6 @@
-import { InvalidArgumentError, type Command, type Option } from 'commander';
+import type { Command, Option } from 'commander';
 import { UsageError, type CliContext } from '../context.ts';
-import { flag, listFlag, portFlag, toggle } from '../options/flags.ts';
+import { flag, jaegerUrlFlag, listFlag, portFlag, toggle } from '../options/flags.ts';
 import { processFlags, type ListenFlags, type ProcessFlags } from '../options/service-flags.ts';
 
 interface ConsoleFlags extends ListenFlags, ProcessFlags {
@@ -11,14 +11,6 @@ interface ConsoleFlags extends ListenFlags, ProcessFlags {
   jaegerUrl?: string;
 }
 
-function parseJaegerUrl(text: string): string {
-  if (!text) return '';
-  const url = URL.parse(text);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search || url.hash)
-    throw new InvalidArgumentError("Write the address of Jaeger's page, such as https://jaeger.example.com.");
-  return url.href.replace(/\/+$/, '');
-}
-
 function consoleFlags(): Option[] {
   return [
     flag(
@@ -26,9 +18,7 @@ function consoleFlags(): Option[] {
       'host:port, or tls://host:port, in which case viewers need a Kubernetes token',
     ).default('127.0.0.1:7401'),
     flag('--observer-ca <file>', "the CA of a tls:// observer; defaults to the system's"),
-    flag('--jaeger-url <url>', "link decisions to their traces; Jaeger's address as a browser sees it").argParser(
-      parseJaegerUrl,
-    ),
+    jaegerUrlFlag(),
     flag('--host <host>', 'where to serve the page').default('127.0.0.1'),
     portFlag('--port', "the page's port", 7400),
     flag('--tls-dir <folder>', 'serve HTTPS with the tls.crt and tls.key in this folder; reloaded when they change'),

@@ -1,14 +1,9 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { CliContext } from '../context.ts';
 import type { ExplainFlags } from '../inspect/explain.ts';
 import type { StatusFlags } from '../inspect/status.ts';
 import { clientFlags, describeUsage, jsonFlag } from '../options/client-flags.ts';
-import { flag } from '../options/flags.ts';
-
-function webAddress(text: string): string {
-  if (text === '' || /^https?:$/.test(URL.parse(text)?.protocol ?? '')) return text;
-  throw new InvalidArgumentError('Write a URL such as http://localhost:16686.');
-}
+import { flag, jaegerUrlFlag } from '../options/flags.ts';
 
 export function registerInspection(program: Command, context: CliContext): void {
   const status = program
@@ -42,11 +37,7 @@ export function registerInspection(program: Command, context: CliContext): void 
   describeUsage(
     explain,
     context,
-    [
-      flag('--jaeger-url <url>', "link to the trace in this Jaeger's UI").argParser(webAddress),
-      jsonFlag(),
-      ...clientFlags(),
-    ],
+    [jaegerUrlFlag(), jsonFlag(), ...clientFlags()],
     ['tideline explain mailer -n shop', 'tideline explain nodescaler/pool --jaeger-url http://localhost:16686'],
   );
 }

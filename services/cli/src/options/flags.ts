@@ -49,3 +49,11 @@ export function ratioFlag(name: string, description: string, byDefault: number):
       return ratio;
     });
 }
+
+/** Its value has no slash at the end. */
+export function jaegerUrlFlag(): Option {
+  return flag('--jaeger-url <url>', "link to traces in this Jaeger's UI").argParser((text) => {
+    if (text === '' || /^https?:$/.test(URL.parse(text)?.protocol ?? '')) return text.replace(/\/+$/, '');
+    throw new InvalidArgumentError('Write a URL such as http://localhost:16686.');
+  });
+}
