@@ -7,13 +7,13 @@ import {
   startRedis,
   startService,
   startTideline,
-  toolPath,
   type Cluster,
   type Jaeger,
   type Kubelet,
   type RedisServer,
   type Tideline,
 } from '../stack/index.ts';
+import { writeShellSetup } from './shell.ts';
 import { manifests, name, podsPerNode, pool } from './workload.ts';
 
 export interface LocalStack {
@@ -61,7 +61,7 @@ export async function startLocalStack(say: (line: string) => void): Promise<Loca
       Console: `http://${web.address}/?policy=Autoscaler/default/${name}`,
       Jaeger: jaeger.url,
       Kubeconfig: cluster.kubeconfig,
-      kubectl: await toolPath('kubectl'),
+      Shell: await writeShellSetup(cluster.kubeconfig, jaeger.url),
       Redis: redis.address,
       Observer: tideline.observer.address,
     },

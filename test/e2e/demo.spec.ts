@@ -36,6 +36,12 @@ test('Ctrl-C in the middle of a wave leaves no process and no file', async () =>
   const ids = listing.rows.map(({ kind, namespace, name }) => `${kind}/${namespace}/${name}`);
   expect(ids).toContain(link.searchParams.get('policy'));
 
+  const shell = await runProcess('bash', [
+    '-c',
+    `${/Shell +(.+)/.exec(running.log())![1]} && kubectl get autoscalers && tideline explain mailer`,
+  ]);
+  expect(shell.code, shell.stderr).toBe(0);
+
   running.signal('SIGINT');
   expect(await running.exited).toEqual({ code: 0, signal: null });
   await eventually(async () => expect((await processes()).filter(({ pid }) => children.includes(pid))).toEqual([]));
