@@ -103,6 +103,13 @@ export default defineConfig(
     rules: {
       ...boundaries({ ...layers, 'type:pure': product }, ['@tideline/test/**']),
       '@typescript-eslint/no-non-null-assertion': 'off',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ExpressionStatement > CallExpression[callee.object.name="fc"][callee.property.name="assert"]',
+          message: 'Await it, or the test passes whatever the property finds.',
+        },
+      ],
     },
   },
 );

@@ -4,7 +4,7 @@ import { createLimiter } from './limiter.ts';
 
 const step = fc.oneof(fc.constantFrom('urgent', 'normal', 'background', 'immediate'), fc.nat());
 
-it('stays bounded, keeps room for urgent calls, starves no priority and loses no place', () => {
+it('stays bounded, keeps room for urgent calls, starves no priority and loses no place', async () => {
   const property = fc.property(fc.array(step, { maxLength: 200, size: 'max' }), (steps) => {
     const limiter = createLimiter(8);
     const calls: { priority: string; running: boolean; leave?: () => void }[] = [];
@@ -25,5 +25,5 @@ it('stays bounded, keeps room for urgent calls, starves no priority and loses no
       }
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 50 });
+  await fc.assert(property, { seed: 1, numRuns: 50 });
 });

@@ -7,7 +7,7 @@ const keys = Array.from({ length: 5000 }, (_, index) => `shop/Deployment/web-${i
 const owners = (leases: string[]) =>
   keys.map(createRendezvous(leases.map((lease) => ({ lease })))).map((owner) => owner?.lease);
 
-it('shares keys evenly, in any order, and moves only those of a candidate that leaves', () => {
+it('shares keys evenly, in any order, and moves only those of a candidate that leaves', async () => {
   const property = fc.property(fc.uniqueArray(fc.nat(99), { minLength: 2, maxLength: 5 }), (numbers) => {
     const leases = numbers.map((number) => `observer-${number}`);
     const [before, after] = [owners(leases), owners(leases.slice(1).reverse())];
@@ -16,7 +16,7 @@ it('shares keys evenly, in any order, and moves only those of a candidate that l
       expect(before.filter((owner) => owner === lease).length / keys.length).toBeCloseTo(1 / leases.length, 1);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 it('divides as earlier versions do, so that they can run side by side', () => {

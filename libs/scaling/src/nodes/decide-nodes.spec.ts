@@ -232,7 +232,7 @@ describe('for any history', () => {
     joinTimeoutMs: fc.constant(90_000),
   });
 
-  function forEachStep(check: (asked: ReturnType<typeof question>, nowMs: number) => void) {
+  async function forEachStep(check: (asked: ReturnType<typeof question>, nowMs: number) => void) {
     const property = fc.property(anyPolicy, fc.array(anyStep), (policy, steps) => {
       let state: Plain<NodeState> | undefined;
       let nowMs = 0;
@@ -248,12 +248,12 @@ describe('for any history', () => {
         state = decideNodes(asked, nowMs).answer.state;
       }
     });
-    fc.assert(property, { seed: 7, numRuns: 300 });
+    await fc.assert(property, { seed: 7, numRuns: 300 });
   }
 
-  it('stays within bounds, and removes only idle, unmarked nodes on a fresh view', () => {
+  it('stays within bounds, and removes only idle, unmarked nodes on a fresh view', async () => {
     let removals = 0;
-    forEachStep((asked, nowMs) => {
+    await forEachStep((asked, nowMs) => {
       const { action, target } = decideNodes(asked, nowMs).answer;
       expect(target).toBeGreaterThanOrEqual(asked.policy!.minNodes);
       expect(target).toBeLessThanOrEqual(asked.policy!.maxNodes!);
@@ -270,8 +270,8 @@ describe('for any history', () => {
     expect(removals).toBeGreaterThan(100);
   });
 
-  it('gives the same answer and state until the time that it names', () => {
-    forEachStep((asked, nowMs) => {
+  it('gives the same answer and state until the time that it names', async () => {
+    await forEachStep((asked, nowMs) => {
       const first = decideNodes(asked, nowMs);
       if (first.answer.action) return;
       const later = decideNodes({ ...asked, state: first.answer.state }, (first.askAgainAtMs ?? nowMs + 1e9) - 1);

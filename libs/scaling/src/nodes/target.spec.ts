@@ -74,7 +74,7 @@ describe('packing', () => {
     expect(wanted({ waiting: pods }, sized({ cpu: 4 }))).toBe(2);
   });
 
-  it('agrees with placing the pods one by one', () => {
+  it('agrees with placing the pods one by one', async () => {
     const groups = fc.array(
       fc.record({ cpu: fc.integer({ min: 1, max: 16 }), count: fc.integer({ min: 1, max: 30 }) }),
       { minLength: 1 },
@@ -89,7 +89,7 @@ describe('packing', () => {
       const pods = all.map(({ cpu, count }) => waiting(count, { requests: { cpu } }));
       expect(wanted({ waiting: pods }, sized({ cpu: 16 }))).toBe(free.length);
     });
-    fc.assert(property, { seed: 7, numRuns: 300 });
+    await fc.assert(property, { seed: 7, numRuns: 300 });
   });
 });
 

@@ -168,14 +168,14 @@ describe('whatever is observed', () => {
     ),
     stale: fc.boolean(),
   });
-  const always = (check: (asked: Question, verdict: ReturnType<typeof planWorker>, nowMs: number) => void): void =>
+  const always = (check: (asked: Question, verdict: ReturnType<typeof planWorker>, nowMs: number) => void) =>
     fc.assert(
       fc.property(questions, fc.nat(90_000), (asked, nowMs) => check(asked, planWorker(asked, nowMs), nowMs)),
       { seed: 6, numRuns: 5000 },
     );
 
-  it('nothing foreign or unseen is written', () => {
-    always(({ children }, { answer: { action } }) => {
+  it('nothing foreign or unseen is written', async () => {
+    await always(({ children }, { answer: { action } }) => {
       const written = children.filter(({ kind }) =>
         [...(action?.apply ?? []), ...(action?.remove ?? [])].includes(kind),
       );
@@ -184,9 +184,9 @@ describe('whatever is observed', () => {
     });
   });
 
-  it('a Job starts only when the pods are known to be gone', () => {
+  it('a Job starts only when the pods are known to be gone', async () => {
     let starts = 0;
-    always(({ pods, stale, deletion }, { answer }) => {
+    await always(({ pods, stale, deletion }, { answer }) => {
       if (!answer.action?.startCleanup) return;
       starts++;
       expect([pods?.current ?? 0, pods?.desired ?? 0, stale, deletion?.collecting]).toEqual([0, 0, false, false]);
@@ -194,8 +194,8 @@ describe('whatever is observed', () => {
     expect(starts).toBeGreaterThan(0);
   });
 
-  it('a waiver releases the Worker, and otherwise only Hold leaves it without a deadline', () => {
-    always(({ deletion, hasFinalizer, cleanup }, { answer, askAgainAtMs }, nowMs) => {
+  it('a waiver releases the Worker, and otherwise only Hold leaves it without a deadline', async () => {
+    await always(({ deletion, hasFinalizer, cleanup }, { answer, askAgainAtMs }, nowMs) => {
       if (!deletion || !hasFinalizer) return;
       if (!cleanup || cleanup.skip) expect(answer.action?.removeFinalizer).toBe(true);
       else if (!answer.action?.removeFinalizer && !cleanup.holdOnTimeout) expect(askAgainAtMs).toBeGreaterThan(nowMs);

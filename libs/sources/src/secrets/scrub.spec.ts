@@ -17,9 +17,9 @@ it('masks a short secret only as a whole word', () => {
   expect(scrub('user "a" was refused a.b', ['a'])).toBe('user "[redacted]" was refused [redacted].b');
 });
 
-it('leaves no spelling of any secret', () => {
+it('leaves no spelling of any secret', async () => {
   const secrets = fc.string({ minLength: 12, unit: 'grapheme' });
-  fc.assert(
+  await fc.assert(
     fc.property(secrets, (secret) => {
       const spellings = [secret, encodeURIComponent(secret), JSON.stringify(secret).slice(1, -1)];
       for (const spelling of spellings) expect(scrub(`<${spelling}>`, [secret])).not.toContain(spelling);
