@@ -46,7 +46,12 @@ describe('calls', () => {
     await expect(kube.create(DEPLOYMENTS, namespace, deployment('web', 1))).rejects.toMatchObject({
       reason: 'AlreadyExists',
     });
-    const applied = await kube.apply(DEPLOYMENTS, name, deployment('web', 4));
+    const annotations = { garbled: 'a\u007f\u0085\u009f \u2028 \uffff\u{1f30a}' };
+    const applied = await kube.apply(DEPLOYMENTS, name, {
+      ...deployment('web', 4),
+      metadata: { ...name, annotations },
+    });
+    expect(applied.metadata.annotations).toMatchObject(annotations);
     await kube.replace(DEPLOYMENTS, name, { ...applied, spec: { ...applied.spec, paused: true } });
     expect(await kube.list(DEPLOYMENTS, { namespace })).toMatchObject([
       { kind: 'Deployment', spec: { replicas: 4, paused: true } },

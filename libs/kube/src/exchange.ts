@@ -8,11 +8,18 @@ import { pathWithQuery } from './paths.ts';
 /** An idle connection turned out to be closed already, so the request most likely never arrived. */
 export class StaleConnection extends KubeError {}
 
+// The API server reads the body of an apply as YAML, which refuses or alters these unless they are escaped.
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+function serialize(body: object): string {
+  return JSON.stringify(body).replace(UNSAFE_IN_YAML, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
 /** Sends one request and resolves at the head of its response. Aborting also ends the body. */
 export function send(pool: ConnectionPool, request: RawRequest, signal: AbortSignal): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const body = request.body && JSON.stringify(request.body);
+    const body = request.body && serialize(request.body);
     const headers = body
       ? { 'Content-Type': request.contentType ?? 'application/json', 'Content-Length': Buffer.byteLength(body) }
       : {};
