@@ -1,6 +1,6 @@
 import { fingerprintOf } from '../signal/index.ts';
 import type { PolicyMetadata } from '../schema/index.ts';
-import type { JobScaler, JobScalerSpec } from './kind.ts';
+import type { JobScaler, JobScalerSpec, TemplateMetadata } from './kind.ts';
 
 /** On each Job and its pods; the value is the policy's name. */
 export const JOB_SCALER_LABEL = 'tideline.dev/job-scaler';
@@ -24,6 +24,7 @@ export interface JobFacts {
   /** The sequence of the claim that it was created under. */
   step: number;
   template: string | undefined;
+  createdAtMs: number;
   deleting: boolean;
   /** Absent while it is unfinished. */
   end: { succeeded: boolean; atMs: number } | undefined;
@@ -38,6 +39,7 @@ export function jobFactsOf({ metadata, status }: StoredJob): JobFacts {
     ownerUid: metadata.ownerReferences?.find(({ controller }) => controller)?.uid,
     step: Number(annotations[STEP_ANNOTATION] ?? 0),
     template: annotations[TEMPLATE_ANNOTATION],
+    createdAtMs: Date.parse(creationTimestamp),
     deleting: metadata.deletionTimestamp !== undefined,
     end: end && { succeeded: end.type === 'Complete', atMs: Date.parse(end.lastTransitionTime ?? creationTimestamp) },
   };
@@ -45,7 +47,8 @@ export function jobFactsOf({ metadata, status }: StoredJob): JobFacts {
 
 /** One Job of a claimed step. Its name is always the same, so it cannot be created twice. */
 export function renderJob(
-  policy: JobScaler,
+  // Inherited labels and annotations are no part of the template, so a change to them outdates no Job.
+  policy: JobScaler & { inherited?: TemplateMetadata },
   { step, index, label }: { step: number; index: number; label: string },
 ): object {
   const { apiVersion, kind, metadata: owner } = policy;
@@ -58,8 +61,9 @@ export function renderJob(
     kind: 'Job',
     metadata: {
       name: `${prefix}-${owner.uid.slice(0, 6)}-${String(step)}-${String(index)}`,
-      labels: { ...metadata.labels, [label]: owner.name },
+      labels: { ...policy.inherited?.labels, ...metadata.labels, [label]: owner.name },
       annotations: {
+        ...policy.inherited?.annotations,
         ...metadata.annotations,
         [STEP_ANNOTATION]: String(step),
         [TEMPLATE_ANNOTATION]: fingerprintOf(policy.spec.jobTemplate),

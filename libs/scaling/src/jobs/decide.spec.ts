@@ -45,6 +45,27 @@ describe("KEDA's strategies", () => {
   });
 });
 
+describe('Jobs that keep failing', () => {
+  const after = (rounds: number, agoMs: number) =>
+    decide({ minJobs: 1 }, [2], { failures: { rounds, failedAtMs: NOW_MS - agoMs } });
+
+  it.each([
+    [2, 5000],
+    [3, 10_000],
+    [2000, 300_000],
+  ])('are replaced, after %i rounds, in %i ms', (rounds, waitMs) => {
+    expect(after(rounds, waitMs - 1)).toMatchObject({
+      answer: { create: 0, summary: { limited: { holds: true, reason: 'BackingOff' } } },
+      askAgainAtMs: NOW_MS + 1,
+    });
+    expect(after(rounds, waitMs).answer.create).toBe(3);
+  });
+
+  it('are replaced at once the first time', () => {
+    expect(after(1, 0).answer.create).toBe(3);
+  });
+});
+
 describe('several signals', () => {
   const signals = [{ name: 's0', perReplica: 100 }, { name: 's1' }, { name: 's2' }];
 

@@ -3,7 +3,7 @@ import type { JobAnswer, JobObservation, JobPolicy, JobQuestion } from '@tidelin
 import type { SummaryFlag } from '@tideline/contracts/policy';
 import { checkInstant, checkNested, required } from '../basics/checks.ts';
 import { askAgainAt, take, type Step, type Tally } from '../basics/tally.ts';
-import { figure } from '../basics/wording.ts';
+import { figure, span } from '../basics/wording.ts';
 import {
   activeSignalFlag,
   isUnknown,
@@ -19,6 +19,8 @@ import { checkJobPolicy, checkObservation, checkState } from './check.ts';
 import { assessForJobs, jobDemandOf, type JobDemand } from './demand.ts';
 
 type Observation = Plain<JobObservation>;
+
+const BACKOFF = { firstMs: 5000, maxMs: 300_000 };
 
 function step(code: string, to: number, message: string): Step {
   return { code, message, to, values: {} };
@@ -69,6 +71,15 @@ function maxStep(count: number, { max }: JobBounds, { unfinished }: Observation)
   );
 }
 
+/** One failure may be chance, so its Job is replaced at once. */
+function backoffStep(count: number, { failures }: Observation, nowMs: number): Step | undefined {
+  if (count === 0 || !failures || failures.rounds < 2) return undefined;
+  const waitMs = Math.min(BACKOFF.maxMs, BACKOFF.firstMs * 2 ** (failures.rounds - 2));
+  const endsAtMs = failures.failedAtMs + waitMs;
+  const message = `Jobs have failed ${figure(failures.rounds)} times in a row, so the next waits ${span(waitMs)}`;
+  return nowMs < endsAtMs ? { ...step('BackingOff', 0, message), endsAtMs } : undefined;
+}
+
 function stopStep(count: number, policy: Plain<JobPolicy>, { stale }: Observation): Step | undefined {
   if (policy.paused) return step('Frozen', 0, 'the policy is paused');
   return stale && count > 0
@@ -84,6 +95,8 @@ function activeFlag(assessments: Assessment[]): Plain<SummaryFlag> {
 }
 
 function limitedFlag({ reasons }: Tally): Plain<SummaryFlag> {
+  if (reasons.some(({ code }) => code === 'BackingOff'))
+    return { holds: true, reason: 'BackingOff', message: 'Jobs keep failing, so new ones are delayed' };
   const reason = reasons.findLast(({ code }) => code === 'MaxJobs' || code === 'Ceiling')?.code;
   if (reason) return { holds: true, reason, message: 'There is more work than room for Jobs' };
   return { holds: false, reason: 'NotLimited', message: 'No limit holds Jobs back' };
@@ -103,6 +116,7 @@ function run(assessments: Assessment[], bounds: JobBounds, jobs: Parameters<type
   take(tally, warmStep(tally.count, demand, bounds, observation));
   take(tally, ceilingStep(tally.count, assessments, bounds, observation));
   take(tally, maxStep(tally.count, bounds, observation));
+  take(tally, backoffStep(tally.count, observation, nowMs));
   take(tally, stopStep(tally.count, policy, observation));
 
   for (const { sample } of assessments) askAgainAt(tally, sample.askAgainAtMs);

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { streakAfter } from './failures.ts';
 import { progressAfter } from './progress.ts';
 import { followSteps } from './steps.ts';
 import type { SeenJob } from './watches.ts';
@@ -9,6 +10,7 @@ const job = (uid: string, fields: Partial<SeenJob> = {}): SeenJob => ({
   ownerUid: 'owner',
   step: 1,
   template: 't',
+  createdAtMs: 0,
   deleting: false,
   end: undefined,
   started: false,
@@ -37,6 +39,23 @@ describe('progress', () => {
       60_000,
     );
     expect(entries).toEqual([{ seenAtMs: 91_000, started: 1, finished: 1 }]);
+  });
+});
+
+describe('failures in a row', () => {
+  const ran = (step: number, createdAtMs: number, atMs: number, succeeded = false) =>
+    job(`${step}`, { step, createdAtMs, end: { succeeded, atMs } });
+
+  it('count Jobs that ran side by side once, and each replacement', () => {
+    const together = streakAfter(undefined, [ran(1, 0, 5000), ran(1, 0, 6000), ran(2, 1000, 7000)]);
+    expect(together).toMatchObject({ rounds: 1, failedAtMs: 5000 });
+    expect(streakAfter(together, [ran(4, 9000, 9000), ran(3, 5000, 9000)])).toMatchObject({ rounds: 3 });
+  });
+
+  it('end with a success, or after a long time', () => {
+    const streak = { rounds: 5, failedAtMs: 0, step: 1 };
+    expect(streakAfter(streak, [ran(2, 0, 1000, true)])).toBeUndefined();
+    expect(streakAfter(streak, [ran(2, 0, 600_000)])).toMatchObject({ rounds: 1 });
   });
 });
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Plain } from '@tideline/contracts';
 import type { JobObservation, JobPolicy } from '@tideline/contracts/jobs';
 import { MAX_JOBS_PER_STEP, removableJobs, toJobPolicy, type JobScaler } from '@tideline/kinds/job-scaler';
-import { toSignalPolicy } from '@tideline/kinds/signal';
+import { fingerprintOf, toSignalPolicy } from '@tideline/kinds/signal';
 import { cachedUntilMs, DEFAULT_STARTUP_GRACE_MS } from '@tideline/scaling/jobs';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
@@ -10,6 +10,7 @@ import type { Look, ObserverContext, Problem, Tracker, Wake } from '../kind.ts';
 import { createSignalSet, type SignalPlan } from '../signals.ts';
 import { conclude, type Scene } from './conclusion.ts';
 import { describeJobScaler, recall } from './describe.ts';
+import { streakAfter, type Streak } from './failures.ts';
 import { progressAfter, type Progress } from './progress.ts';
 import { followSteps } from './steps.ts';
 import type { JobWatches, SeenJob } from './watches.ts';
@@ -54,6 +55,8 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
   let policy = toJobPolicy(first.spec);
   let memory = recall(first);
   let progress: Progress = { entries: [] };
+  let template = fingerprintOf(first.spec.jobTemplate);
+  let failures: Streak;
   let refusal: { problem: Problem; untilMs: number } | undefined;
   // Deleted, but perhaps still in the watch's copy.
   let removed: string[] = [];
@@ -70,12 +73,15 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
       namespace: metadata.namespace ?? '',
       policy: metadata.name,
       signals: spec.signals ?? [],
+      podSelector: '',
       secrets,
       cachedForMs: (signal) => (cachedUntilMs(toSignalPolicy(signal), memory.state?.checkpoint) ?? 0) - clock.now(),
     });
   }
 
   function observe(jobs: SeenJob[], nowMs: number): Plain<JobObservation> {
+    const ended = jobs.filter((job) => job.end && job.template === template && !progress.finished?.has(job.uid));
+    failures = streakAfter(failures, ended);
     progress = progressAfter(progress, jobs, nowMs, progressMattersForMs(policy));
     const awaited = steps.awaited(jobs, nowMs);
     if (awaited.count > 0) wakeAt(awaited.untilMs);
@@ -83,6 +89,7 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
       unfinished: jobs.filter(({ end }) => !end).length + awaited.count,
       pending: jobs.filter(({ started }) => !started).length + awaited.count,
       progress: progress.entries,
+      failures: failures && { rounds: failures.rounds, failedAtMs: failures.failedAtMs },
       readings: signals.readings(),
       // Only the last claim is on record, so none may follow it until it is accounted for.
       stale: awaited.count > 0 || !watches.fresh || !around.isFresh(),
@@ -122,6 +129,9 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
       steps.learn(next.status?.claim);
       if (unchanged) return;
       refusal = undefined;
+      const previousTemplate = template;
+      template = fingerprintOf(next.spec.jobTemplate);
+      if (template !== previousTemplate) failures = undefined;
       policy = toJobPolicy(next.spec);
       followSignals();
     },

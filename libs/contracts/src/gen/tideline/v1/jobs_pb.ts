@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tideline/v1/jobs.proto.
  */
 export const file_tideline_v1_jobs: GenFile = /*@__PURE__*/
-  fileDesc("ChZ0aWRlbGluZS92MS9qb2JzLnByb3RvEgt0aWRlbGluZS52MSKcAQoLSm9iUXVlc3Rpb24SJgoGcG9saWN5GAEgASgLMhYudGlkZWxpbmUudjEuSm9iUG9saWN5EjAKC29ic2VydmF0aW9uGAIgASgLMhsudGlkZWxpbmUudjEuSm9iT2JzZXJ2YXRpb24SKQoFc3RhdGUYAyABKAsyFS50aWRlbGluZS52MS5Kb2JTdGF0ZUgAiAEBQggKBl9zdGF0ZSKlAwoJSm9iUG9saWN5EhUKCG1pbl9qb2JzGAEgASgFSACIAQESFQoIbWF4X2pvYnMYAiABKAVIAYgBARIqCgdzaWduYWxzGAMgAygLMhkudGlkZWxpbmUudjEuU2lnbmFsUG9saWN5EhQKB2NvbWJpbmUYBCABKAlIAogBARITCgZkZWR1Y3QYBSABKAlIA4gBARIxCgZjdXN0b20YBiABKAsyHC50aWRlbGluZS52MS5DdXN0b21EZWR1Y3Rpb25IBIgBARIdChBzdGFydHVwX2dyYWNlX21zGAcgASgBSAWIAQESLgoJc2NoZWR1bGVzGAggAygLMhsudGlkZWxpbmUudjEuU2NoZWR1bGVQb2xpY3kSEwoGcGF1c2VkGAkgASgISAaIAQESFAoHZHJ5X3J1bhgKIAEoCEgHiAEBQgsKCV9taW5fam9ic0ILCglfbWF4X2pvYnNCCgoIX2NvbWJpbmVCCQoHX2RlZHVjdEIJCgdfY3VzdG9tQhMKEV9zdGFydHVwX2dyYWNlX21zQgkKB19wYXVzZWRCCgoIX2RyeV9ydW4iYQoPQ3VzdG9tRGVkdWN0aW9uEhEKBGpvYnMYASABKAVIAIgBARIdChB1bmZpbmlzaGVkX3NoYXJlGAIgASgBSAGIAQFCBwoFX2pvYnNCEwoRX3VuZmluaXNoZWRfc2hhcmUimAEKDkpvYk9ic2VydmF0aW9uEhIKCnVuZmluaXNoZWQYASABKAUSDwoHcGVuZGluZxgCIAEoBRIqCghwcm9ncmVzcxgDIAMoCzIYLnRpZGVsaW5lLnYxLkpvYlByb2dyZXNzEiYKCHJlYWRpbmdzGAQgAygLMhQudGlkZWxpbmUudjEuUmVhZGluZxINCgVzdGFsZRgFIAEoCCJECgtKb2JQcm9ncmVzcxISCgpzZWVuX2F0X21zGAEgASgBEg8KB3N0YXJ0ZWQYAiABKAUSEAoIZmluaXNoZWQYAyABKAUimQEKCEpvYlN0YXRlEjMKCmNoZWNrcG9pbnQYASABKAsyGi50aWRlbGluZS52MS5Kb2JDaGVja3BvaW50SACIAQESKQoHc2lnbmFscxgCIAMoCzIYLnRpZGVsaW5lLnYxLlNpZ25hbFN0YXRlEhMKBm9wYXF1ZRgPIAEoCUgBiAEBQg0KC19jaGVja3BvaW50QgkKB19vcGFxdWUitQEKDUpvYkNoZWNrcG9pbnQSEwoGYWN0aXZlGAEgASgISACIAQESHgoRbGFzdF9hY3RpdmVfYXRfbXMYAiABKAFIAYgBARIuCgdzaWduYWxzGAMgAygLMh0udGlkZWxpbmUudjEuU2lnbmFsQ2hlY2twb2ludBITCgZvcGFxdWUYDyABKAlIAogBAUIJCgdfYWN0aXZlQhQKEl9sYXN0X2FjdGl2ZV9hdF9tc0IJCgdfb3BhcXVlIosBCglKb2JBbnN3ZXISDgoGY3JlYXRlGAEgASgFEikKBXN0YXRlGAIgASgLMhUudGlkZWxpbmUudjEuSm9iU3RhdGVIAIgBARItCgdzdW1tYXJ5GAMgASgLMhcudGlkZWxpbmUudjEuSm9iU3VtbWFyeUgBiAEBQggKBl9zdGF0ZUIKCghfc3VtbWFyeSLoAgoKSm9iU3VtbWFyeRIOCgZyZWFzb24YASABKAkSEwoLd2FudGVkX2pvYnMYAiABKAUSEAoIbWluX2pvYnMYAyABKAUSEAoIbWF4X2pvYnMYBCABKAUSLQoGYWN0aXZlGAUgASgLMhgudGlkZWxpbmUudjEuU3VtbWFyeUZsYWdIAIgBARItCgZwYXVzZWQYBiABKAsyGC50aWRlbGluZS52MS5TdW1tYXJ5RmxhZ0gBiAEBEi4KB2xpbWl0ZWQYByABKAsyGC50aWRlbGluZS52MS5TdW1tYXJ5RmxhZ0gCiAEBEh4KEWxhc3RfYWN0aXZlX2F0X21zGAggASgBSAOIAQESKwoHc2lnbmFscxgJIAMoCzIaLnRpZGVsaW5lLnYxLlNpZ25hbFN1bW1hcnlCCQoHX2FjdGl2ZUIJCgdfcGF1c2VkQgoKCF9saW1pdGVkQhQKEl9sYXN0X2FjdGl2ZV9hdF9tcyJUCglKb2JBY3Rpb24SEwoLYWZ0ZXJfY2xhaW0YASABKA0SDgoGY3JlYXRlGAIgASgFEg4KBnJlbW92ZRgDIAMoCRISCgp1bmZpbmlzaGVkGAQgASgFYgZwcm90bzM", [file_tideline_v1_evaluation, file_tideline_v1_policy]);
+  fileDesc("ChZ0aWRlbGluZS92MS9qb2JzLnByb3RvEgt0aWRlbGluZS52MSKcAQoLSm9iUXVlc3Rpb24SJgoGcG9saWN5GAEgASgLMhYudGlkZWxpbmUudjEuSm9iUG9saWN5EjAKC29ic2VydmF0aW9uGAIgASgLMhsudGlkZWxpbmUudjEuSm9iT2JzZXJ2YXRpb24SKQoFc3RhdGUYAyABKAsyFS50aWRlbGluZS52MS5Kb2JTdGF0ZUgAiAEBQggKBl9zdGF0ZSKlAwoJSm9iUG9saWN5EhUKCG1pbl9qb2JzGAEgASgFSACIAQESFQoIbWF4X2pvYnMYAiABKAVIAYgBARIqCgdzaWduYWxzGAMgAygLMhkudGlkZWxpbmUudjEuU2lnbmFsUG9saWN5EhQKB2NvbWJpbmUYBCABKAlIAogBARITCgZkZWR1Y3QYBSABKAlIA4gBARIxCgZjdXN0b20YBiABKAsyHC50aWRlbGluZS52MS5DdXN0b21EZWR1Y3Rpb25IBIgBARIdChBzdGFydHVwX2dyYWNlX21zGAcgASgBSAWIAQESLgoJc2NoZWR1bGVzGAggAygLMhsudGlkZWxpbmUudjEuU2NoZWR1bGVQb2xpY3kSEwoGcGF1c2VkGAkgASgISAaIAQESFAoHZHJ5X3J1bhgKIAEoCEgHiAEBQgsKCV9taW5fam9ic0ILCglfbWF4X2pvYnNCCgoIX2NvbWJpbmVCCQoHX2RlZHVjdEIJCgdfY3VzdG9tQhMKEV9zdGFydHVwX2dyYWNlX21zQgkKB19wYXVzZWRCCgoIX2RyeV9ydW4iYQoPQ3VzdG9tRGVkdWN0aW9uEhEKBGpvYnMYASABKAVIAIgBARIdChB1bmZpbmlzaGVkX3NoYXJlGAIgASgBSAGIAQFCBwoFX2pvYnNCEwoRX3VuZmluaXNoZWRfc2hhcmUi1gEKDkpvYk9ic2VydmF0aW9uEhIKCnVuZmluaXNoZWQYASABKAUSDwoHcGVuZGluZxgCIAEoBRIqCghwcm9ncmVzcxgDIAMoCzIYLnRpZGVsaW5lLnYxLkpvYlByb2dyZXNzEiYKCHJlYWRpbmdzGAQgAygLMhQudGlkZWxpbmUudjEuUmVhZGluZxINCgVzdGFsZRgFIAEoCBIvCghmYWlsdXJlcxgGIAEoCzIYLnRpZGVsaW5lLnYxLkpvYkZhaWx1cmVzSACIAQFCCwoJX2ZhaWx1cmVzIjMKC0pvYkZhaWx1cmVzEg4KBnJvdW5kcxgBIAEoBRIUCgxmYWlsZWRfYXRfbXMYAiABKAEiRAoLSm9iUHJvZ3Jlc3MSEgoKc2Vlbl9hdF9tcxgBIAEoARIPCgdzdGFydGVkGAIgASgFEhAKCGZpbmlzaGVkGAMgASgFIpkBCghKb2JTdGF0ZRIzCgpjaGVja3BvaW50GAEgASgLMhoudGlkZWxpbmUudjEuSm9iQ2hlY2twb2ludEgAiAEBEikKB3NpZ25hbHMYAiADKAsyGC50aWRlbGluZS52MS5TaWduYWxTdGF0ZRITCgZvcGFxdWUYDyABKAlIAYgBAUINCgtfY2hlY2twb2ludEIJCgdfb3BhcXVlIrUBCg1Kb2JDaGVja3BvaW50EhMKBmFjdGl2ZRgBIAEoCEgAiAEBEh4KEWxhc3RfYWN0aXZlX2F0X21zGAIgASgBSAGIAQESLgoHc2lnbmFscxgDIAMoCzIdLnRpZGVsaW5lLnYxLlNpZ25hbENoZWNrcG9pbnQSEwoGb3BhcXVlGA8gASgJSAKIAQFCCQoHX2FjdGl2ZUIUChJfbGFzdF9hY3RpdmVfYXRfbXNCCQoHX29wYXF1ZSKLAQoJSm9iQW5zd2VyEg4KBmNyZWF0ZRgBIAEoBRIpCgVzdGF0ZRgCIAEoCzIVLnRpZGVsaW5lLnYxLkpvYlN0YXRlSACIAQESLQoHc3VtbWFyeRgDIAEoCzIXLnRpZGVsaW5lLnYxLkpvYlN1bW1hcnlIAYgBAUIICgZfc3RhdGVCCgoIX3N1bW1hcnki6AIKCkpvYlN1bW1hcnkSDgoGcmVhc29uGAEgASgJEhMKC3dhbnRlZF9qb2JzGAIgASgFEhAKCG1pbl9qb2JzGAMgASgFEhAKCG1heF9qb2JzGAQgASgFEi0KBmFjdGl2ZRgFIAEoCzIYLnRpZGVsaW5lLnYxLlN1bW1hcnlGbGFnSACIAQESLQoGcGF1c2VkGAYgASgLMhgudGlkZWxpbmUudjEuU3VtbWFyeUZsYWdIAYgBARIuCgdsaW1pdGVkGAcgASgLMhgudGlkZWxpbmUudjEuU3VtbWFyeUZsYWdIAogBARIeChFsYXN0X2FjdGl2ZV9hdF9tcxgIIAEoAUgDiAEBEisKB3NpZ25hbHMYCSADKAsyGi50aWRlbGluZS52MS5TaWduYWxTdW1tYXJ5QgkKB19hY3RpdmVCCQoHX3BhdXNlZEIKCghfbGltaXRlZEIUChJfbGFzdF9hY3RpdmVfYXRfbXMiVAoJSm9iQWN0aW9uEhMKC2FmdGVyX2NsYWltGAEgASgNEg4KBmNyZWF0ZRgCIAEoBRIOCgZyZW1vdmUYAyADKAkSEgoKdW5maW5pc2hlZBgEIAEoBWIGcHJvdG8z", [file_tideline_v1_evaluation, file_tideline_v1_policy]);
 
 /**
  * Everything that a Job decision depends on.
@@ -198,6 +198,13 @@ export type JobObservation = Message<"tideline.v1.JobObservation"> & {
    * @generated from field: bool stale = 5;
    */
   stale: boolean;
+
+  /**
+   * Absent unless a Job has failed since the last one that succeeded.
+   *
+   * @generated from field: optional tideline.v1.JobFailures failures = 6;
+   */
+  failures?: JobFailures | undefined;
 };
 
 /**
@@ -206,6 +213,34 @@ export type JobObservation = Message<"tideline.v1.JobObservation"> & {
  */
 export const JobObservationSchema: GenMessage<JobObservation> = /*@__PURE__*/
   messageDesc(file_tideline_v1_jobs, 3);
+
+/**
+ * Jobs that keep failing.
+ *
+ * @generated from message tideline.v1.JobFailures
+ */
+export type JobFailures = Message<"tideline.v1.JobFailures"> & {
+  /**
+   * How often in a row Jobs have failed. Jobs that ran side by side count once.
+   *
+   * @generated from field: int32 rounds = 1;
+   */
+  rounds: number;
+
+  /**
+   * When the last round failed.
+   *
+   * @generated from field: double failed_at_ms = 2;
+   */
+  failedAtMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.JobFailures.
+ * Use `create(JobFailuresSchema)` to create a new message.
+ */
+export const JobFailuresSchema: GenMessage<JobFailures> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_jobs, 4);
 
 /**
  * Jobs that started, or finished, at one time.
@@ -234,7 +269,7 @@ export type JobProgress = Message<"tideline.v1.JobProgress"> & {
  * Use `create(JobProgressSchema)` to create a new message.
  */
 export const JobProgressSchema: GenMessage<JobProgress> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 4);
+  messageDesc(file_tideline_v1_jobs, 5);
 
 /**
  * What the decider remembers between two questions.
@@ -267,7 +302,7 @@ export type JobState = Message<"tideline.v1.JobState"> & {
  * Use `create(JobStateSchema)` to create a new message.
  */
 export const JobStateSchema: GenMessage<JobState> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 5);
+  messageDesc(file_tideline_v1_jobs, 6);
 
 /**
  * The part of the state that is stored in the policy's status.
@@ -307,7 +342,7 @@ export type JobCheckpoint = Message<"tideline.v1.JobCheckpoint"> & {
  * Use `create(JobCheckpointSchema)` to create a new message.
  */
 export const JobCheckpointSchema: GenMessage<JobCheckpoint> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 6);
+  messageDesc(file_tideline_v1_jobs, 7);
 
 /**
  * How many Jobs to create now.
@@ -338,7 +373,7 @@ export type JobAnswer = Message<"tideline.v1.JobAnswer"> & {
  * Use `create(JobAnswerSchema)` to create a new message.
  */
 export const JobAnswerSchema: GenMessage<JobAnswer> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 7);
+  messageDesc(file_tideline_v1_jobs, 8);
 
 /**
  * What a decision says about the Jobs, for the policy's status.
@@ -405,7 +440,7 @@ export type JobSummary = Message<"tideline.v1.JobSummary"> & {
  * Use `create(JobSummarySchema)` to create a new message.
  */
 export const JobSummarySchema: GenMessage<JobSummary> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 8);
+  messageDesc(file_tideline_v1_jobs, 9);
 
 /**
  * Creates and removes a policy's Jobs. The actuator renders them from its own copy of the template.
@@ -447,5 +482,5 @@ export type JobAction = Message<"tideline.v1.JobAction"> & {
  * Use `create(JobActionSchema)` to create a new message.
  */
 export const JobActionSchema: GenMessage<JobAction> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_jobs, 9);
+  messageDesc(file_tideline_v1_jobs, 10);
 
