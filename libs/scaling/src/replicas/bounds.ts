@@ -70,12 +70,21 @@ function hasUsableSchedules({ schedules }: Plain<ReplicaPolicy>): boolean {
   }
 }
 
+/** The bounds that hold whichever schedules are open. */
+function widestRange(policy: Plain<ReplicaPolicy>): Range {
+  const { min, max } = rangeOf(policy, { open: [] }, true);
+  const counts = policy.schedules.flatMap((schedule) => [schedule.min ?? min, schedule.max ?? max]);
+  return { min: Math.min(min, ...counts), max: Math.max(max, ...counts) };
+}
+
+function unpausedRange(policy: Plain<ReplicaPolicy>, nowMs: number): Range {
+  return hasUsableSchedules(policy) ? rangeOf(policy, overridesAt(policy.schedules, nowMs), true) : widestRange(policy);
+}
+
 /** Every change that the policy decides at this time ends within these bounds, and goes a way that they allow. */
 export function boundsAt(policy: Plain<ReplicaPolicy>, nowMs: number): Bounds {
-  if (!hasUsableSchedules(policy)) return { ...rangeOf(policy, { open: [] }, true), mayGrow: false, mayShrink: false };
   const pinned = policy.pause?.replicas;
-  const range =
-    pinned === undefined ? rangeOf(policy, overridesAt(policy.schedules, nowMs), true) : { min: pinned, max: pinned };
+  const range = pinned === undefined ? unpausedRange(policy, nowMs) : { min: pinned, max: pinned };
   const acts = !policy.dryRun;
   return { ...range, mayGrow: acts && !pauses(policy, 'ScaleUp'), mayShrink: acts && !pauses(policy, 'ScaleDown') };
 }
@@ -90,6 +99,5 @@ export function objectionTo(
   if (!(to >= min && to <= max))
     return `${figure(to)} is outside the policy's bounds of ${figure(min)} to ${figure(max)}`;
   if (to === from || (to > from ? mayGrow : mayShrink)) return undefined;
-  if (!hasUsableSchedules(policy)) return 'a schedule of the policy is invalid';
   return policy.dryRun ? 'the policy is a dry run' : 'the policy is paused';
 }

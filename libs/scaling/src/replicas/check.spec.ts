@@ -73,9 +73,16 @@ describe('checking a decision', () => {
     expect(boundsAt(policyOf({ pause: { replicas: 200 } }), 0)).toMatchObject({ min: 200, max: 200 });
   });
 
+  it('has the bounds that hold at any time when a schedule cannot be read', () => {
+    const schedules = [{ min: 2, max: 150, timeZone: 'Mars/Olympus', cron: { start: '0 8 * * *', end: '0 9 * * *' } }];
+    const bounds = (fields: object) => boundsAt(policyOf({ minReplicas: 5, schedules, ...fields }), 0);
+    expect(bounds({})).toEqual({ min: 2, max: 150, mayGrow: true, mayShrink: true });
+    expect(bounds({ pause: { replicas: 0 } })).toMatchObject({ min: 0, max: 0, mayShrink: true });
+  });
+
   it.each([
     [{}, 101, "101 is outside the policy's bounds of 0 to 100"],
-    [cron('0 8 * * *', 'Mars/Olympus'), 6, 'a schedule of the policy is invalid'],
+    [cron('0 8 * * *', 'Mars/Olympus'), 101, "101 is outside the policy's bounds of 0 to 100"],
     [{ dryRun: true }, 6, 'the policy is a dry run'],
     [{ pause: {} }, 4, 'the policy is paused'],
     [{ pause: { only: 'ScaleUp' } }, 6, 'the policy is paused'],
