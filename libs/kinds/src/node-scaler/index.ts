@@ -1,7 +1,7 @@
 export { createExclusion, MAX_OWNER_DEPTH } from './exclusion.ts';
 export { nodeScalerKind } from './kind.ts';
 export type { ClusterApiSettings, ExternalGrpcSettings, NodeScaler, NodeScalerSpec, NodeScalerStatus } from './kind.ts';
-export { DRAINING_ANNOTATION, REMOVED_ANNOTATION, unitKey } from './marks.ts';
+export { DRAINED_BY_LABEL, DRAINING_ANNOTATION, REMOVED_ANNOTATION, unitKey } from './marks.ts';
 export { membersOf, type Instance, type Member } from './members.ts';
 export { boundsOf, poolKeyOf, toNodePolicy } from './policy.ts';
 export { projectCustomResource, projectNode, projectPod, projectWorkload } from './projections.ts';

@@ -3,6 +3,8 @@ import type { Labels } from './selector.ts';
 
 /** On a Node that Tideline has cordoned in order to remove it. The value is the time. */
 export const DRAINING_ANNOTATION = 'tideline.dev/draining';
+/** Goes with that, until the provider has been told to delete the Node. The value is the NodeScaler's uid. */
+export const DRAINED_BY_LABEL = 'tideline.dev/drained-by';
 /** On a Node whose provider has agreed to delete it. */
 export const REMOVED_ANNOTATION = 'tideline.dev/removed';
 

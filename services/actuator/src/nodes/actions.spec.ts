@@ -32,6 +32,7 @@ beforeAll(async () => {
 });
 
 afterAll(async () => {
+  kind.close?.();
   await Promise.all([kube.close(), provider.stop(), kubelet.stop()]);
   await cluster.stop();
 });
@@ -136,6 +137,14 @@ describe('removing', () => {
     await expect(act(RELEASE, 1, 0, ids)).rejects.toThrow(/is at work on/);
     await act(UNCORDON, 1, 1, ids);
     expect([await isCordoned(node), group.machines.size]).toEqual([false, 1]);
+  });
+
+  it('is called off when its NodeScaler is deleted', async () => {
+    const [gone, staying] = [await poolOf('gone', 1), await poolOf('staying', 1)];
+    for (const { act, ids } of [gone, staying]) await act(RELEASE, 1, 0, ids);
+    await cluster.delete('NodeScaler', 'gone');
+    await eventually(async () => !(await isCordoned(gone.node)));
+    expect(await isCordoned(staying.node)).toBe(true);
   });
 
   it("does not lift someone else's cordon", async () => {

@@ -1,4 +1,4 @@
-import { DRAINING_ANNOTATION, projectNode, type RawNode } from '@tideline/kinds/node-scaler';
+import { DRAINED_BY_LABEL, DRAINING_ANNOTATION, projectNode, type RawNode } from '@tideline/kinds/node-scaler';
 import { hasStatus, NODES, PODS } from '@tideline/kube';
 import { Refusal } from '../refusal.ts';
 import { occupantsOf, type Occupant } from './occupants.ts';
@@ -12,15 +12,17 @@ const WAS_CORDONED = ' already-cordoned';
 // Shorter than the Retry-After of a refused eviction, so that the refusal comes back at once.
 const EVICTION_TIMEOUT_MS = 5000;
 
+type Caller = Pick<NodeOrder, 'kube' | 'call'>;
+
 async function setCordon(
-  { kube, call }: NodeOrder,
+  { kube, call }: Caller,
   { metadata }: RawNode,
-  mark: string | null,
+  { mark, by }: { mark: string | null; by: string | null },
   unschedulable: boolean,
 ): Promise<void> {
   const { resourceVersion } = metadata;
   const patch = {
-    metadata: { resourceVersion, annotations: { [DRAINING_ANNOTATION]: mark } },
+    metadata: { resourceVersion, annotations: { [DRAINING_ANNOTATION]: mark }, labels: { [DRAINED_BY_LABEL]: by } },
     spec: { unschedulable },
   };
   await kube.patch(NODES, metadata, patch, call).catch((error: unknown) => {
@@ -30,9 +32,9 @@ async function setCordon(
   });
 }
 
-export async function uncordon(order: NodeOrder, node: RawNode): Promise<void> {
+export async function uncordon(order: Caller, node: RawNode): Promise<void> {
   const mark = node.metadata.annotations?.[DRAINING_ANNOTATION];
-  if (mark !== undefined) await setCordon(order, node, null, mark.endsWith(WAS_CORDONED));
+  if (mark !== undefined) await setCordon(order, node, { mark: null, by: null }, mark.endsWith(WAS_CORDONED));
 }
 
 async function evict(
@@ -69,7 +71,8 @@ export async function drain(order: NodeOrder, raw: RawNode): Promise<DrainResult
   const work = occupants.find((pod) => pod.isWork);
   if (work) throw new Refusal('Stale', `${work.namespace}/${work.name} is at work on ${node.name}`);
   if (!node.draining) {
-    await setCordon(order, raw, new Date(order.clock.now()).toISOString() + (node.cordoned ? WAS_CORDONED : ''), true);
+    const mark = new Date(order.clock.now()).toISOString() + (node.cordoned ? WAS_CORDONED : '');
+    await setCordon(order, raw, { mark, by: order.scaler.metadata.uid }, true);
     return 'underway';
   }
   const refusals = await Promise.all(occupants.filter((pod) => pod.state === 'live').map((pod) => evict(order, pod)));

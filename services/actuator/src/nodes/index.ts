@@ -5,6 +5,7 @@ import { openProvider, ProviderError, type ProviderOptions } from '@tideline/nod
 import type { ActuatedKind, ActuatorContext } from '../kind.ts';
 import { createRecords } from '../records.ts';
 import { Refusal } from '../refusal.ts';
+import { liftAbandonedDrains } from './abandoned-drains.ts';
 import type { NodeOrder } from './order.ts';
 import { provision } from './provision.ts';
 import { cancelRemoval, pushRemoval } from './removal.ts';
@@ -22,6 +23,7 @@ export function createNodeScalerKind(context: ActuatorContext, options?: Provide
   return {
     kind: nodeScalerKind.kind,
     records,
+    close: liftAbandonedDrains(context),
     async apply(scaler, { case: name, value: action }, call) {
       if (name !== 'nodes') throw new InvalidField('action', 'a NodeScaler takes only nodes');
       const carryOut = steps.get(action.type);

@@ -1,4 +1,11 @@
-import { boundsOf, membersOf, projectNode, REMOVED_ANNOTATION, type RawNode } from '@tideline/kinds/node-scaler';
+import {
+  boundsOf,
+  DRAINED_BY_LABEL,
+  membersOf,
+  projectNode,
+  REMOVED_ANNOTATION,
+  type RawNode,
+} from '@tideline/kinds/node-scaler';
 import { NODES } from '@tideline/kube';
 import type { Removal } from '@tideline/node-providers';
 import { Refusal } from '../refusal.ts';
@@ -72,8 +79,9 @@ export async function pushRemoval(order: NodeOrder): Promise<void> {
   if (empty.length + unfilled > 0)
     await provider.remove({ from: action.from, machines: empty, unfilled, strangers }, call);
 
-  const patch = { metadata: { annotations: { [REMOVED_ANNOTATION]: new Date(clock.now()).toISOString() } } };
-  const lingering = provider.listsDeleted ? empty.flatMap(({ node }) => node ?? []) : [];
+  const annotations = provider.listsDeleted ? { [REMOVED_ANNOTATION]: new Date(clock.now()).toISOString() } : {};
+  const patch = { metadata: { annotations, labels: { [DRAINED_BY_LABEL]: null } } };
+  const lingering = empty.flatMap(({ node }) => node ?? []);
   // The deletion is done, so this needs no fence, and a Node that has gone already needs no mark.
   await Promise.allSettled(lingering.map(({ metadata }) => kube.patch(NODES, metadata, patch)));
   const refusal = results.find((result) => result instanceof Refusal);
