@@ -56,6 +56,17 @@ function timeline() {
 const inNamespace = (namespace: string) => ({ requester: { namespace, policy: 'mailer', signal: 'queue' } });
 
 describe('polling', () => {
+  it('fails for a source of pods when the target selects none, rather than read them all', async () => {
+    const { clock, sources } = timeline();
+    const requester = { ...inNamespace('shop').requester, podSelector: '' };
+    const signal = sources.follow({ cpu: {} }, { requester });
+    await clock.advance(0);
+    expect(signal.results[0]?.error).toMatchObject({
+      reason: 'InvalidSettings',
+      message: expect.stringContaining('pod selector'),
+    });
+  });
+
   it('reads at once, but never synchronously, and then at least every interval', async () => {
     const { clock, follow, gaps } = timeline();
     const { results } = follow({ intervalMs: 5000 });

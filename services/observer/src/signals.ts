@@ -11,7 +11,7 @@ export interface SignalPlan {
   namespace: string;
   policy: string;
   signals: readonly Signal[];
-  /** Signals that read the target's pods wait for it. */
+  /** Signals that read the target's pods wait for it. If it is empty there are no such pods, and they fail. */
   podSelector?: string | undefined;
   secrets?: SourceRequest['secrets'] | undefined;
   /** How much longer a signal's saved reading holds, so that a restart does not read it again. */

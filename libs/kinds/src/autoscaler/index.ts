@@ -4,3 +4,4 @@ export { deciderField, replicaPolicyFields, replicaPolicyRules, type ReplicaPoli
 export { toReplicaPolicy } from './policy.ts';
 export { boundsRules, MAX_SCHEDULES, scheduleFields, scheduleRules, toSchedulePolicy } from './schedule.ts';
 export { RESTORE_FINALIZER } from './restore.ts';
+export { statusOfTarget, targetText } from './target.ts';

@@ -1,4 +1,4 @@
-import { sourceNameOf, type SourceName } from '@tideline/kinds/sources';
+import { sourceNameOf, sourceTraits, type SourceName } from '@tideline/kinds/sources';
 import { closeQuietly } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import type { ReadResult, SourceRequest } from '../hub.ts';
@@ -31,6 +31,7 @@ interface Opened {
 
 const MAX_MESSAGE_LENGTH = 500;
 const MAX_CONCEALED = 8;
+const NO_PODS = "it reads the target's pods, but this policy has no target whose /scale gives a pod selector";
 const MAY_BE_A_STALE_SECRET = new Set<FailureReason>(['AuthenticationFailed', 'SecretMissing', 'InvalidSettings']);
 
 function secretResolverFor(request: SourceRequest, services: ReaderServices): SecretResolver {
@@ -92,6 +93,9 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
   }
 
   async function measure(signal: AbortSignal): Promise<Measurement> {
+    // An empty selector would match every pod of the namespace.
+    if (requester.podSelector === '' && sourceTraits(request.spec).needsPods)
+      throw new SourceError('InvalidSettings', NO_PODS);
     secrets ??= secretResolverFor(request, services);
     resolved = await secrets.resolve();
     signal.throwIfAborted();

@@ -1,4 +1,4 @@
-import { hasStatus, PODS, type CallOptions, type Kube, type KubeObject } from '@tideline/kube';
+import { hasStatus, KubeError, PODS, type CallOptions, type Kube, type KubeObject } from '@tideline/kube';
 import { readScale, type ScaleTarget } from './write-scale.ts';
 
 const COST = 'controller.kubernetes.io/pod-deletion-cost';
@@ -11,7 +11,15 @@ function costChange({ metadata }: KubeObject, busy: ReadonlySet<string>): string
   return cost === BUSY_COST ? null : undefined;
 }
 
-/** Makes the ReplicaSet remove idle pods first. Only the target's own pods are touched, whatever the names say. */
+/** A refusal, unlike silence or overload, would be the same next time. */
+export function isRefusal(error: unknown): error is KubeError {
+  return error instanceof KubeError && error.status >= 400 && ![429, 503, 504].includes(error.status);
+}
+
+/**
+ * Makes the ReplicaSet remove idle pods first. Only the target's own pods are touched, whatever the names say.
+ * It tries every pod before it throws, and throws a refusal only if no other failure came.
+ */
 export async function protectBusyPods(
   kube: Kube,
   target: ScaleTarget,
@@ -22,7 +30,7 @@ export async function protectBusyPods(
   if (!labelSelector) return;
   const busy = new Set(busyPods);
   const pods = await kube.list(PODS, { namespace: target.name.namespace, labelSelector }, call);
-  await Promise.all(
+  const results = await Promise.allSettled(
     pods.map(async (pod) => {
       const cost = costChange(pod, busy);
       if (cost === undefined) return;
@@ -33,4 +41,6 @@ export async function protectBusyPods(
         });
     }),
   );
+  const errors = results.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []));
+  if (errors.length > 0) throw errors.find((error) => !isRefusal(error)) ?? errors[0];
 }

@@ -1,12 +1,12 @@
 import { InvalidField, type Plain } from '@tideline/contracts';
-import type { ScaleAction } from '@tideline/contracts/replicas';
-import { RESTORE_FINALIZER, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
-import type { CallOptions } from '@tideline/kube';
+import type { RestoreAction, ScaleAction } from '@tideline/contracts/replicas';
+import { RESTORE_FINALIZER, statusOfTarget, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
+import { KubeError, type CallOptions } from '@tideline/kube';
 import { objectionTo } from '@tideline/scaling/replicas';
 import { errorMessage } from '@tideline/telemetry';
 import type { ActuatedKind, ActuatorContext, PolicyRecords } from '../kind.ts';
 import { Refusal } from '../refusal.ts';
-import { protectBusyPods } from './deletion-cost.ts';
+import { isRefusal, protectBusyPods } from './deletion-cost.ts';
 import type { ExternalTargets } from './external-targets.ts';
 import { writeScale, type Scale, type ScaleTarget } from './write-scale.ts';
 
@@ -18,12 +18,30 @@ export interface ReplicaKindOptions {
   externalTargets: ExternalTargets;
 }
 
+// How far the observer's clock may be from ours.
+const CLOCK_SKEW_MS = 2000;
+// A refused restore must not hold the policy, and with it the namespace, for ever.
+const RESTORE_PATIENCE_MS = 300_000;
+
+function checkBounds({ spec }: Autoscaler, action: Plain<ScaleAction>, nowMs: number): void {
+  const policy = toReplicaPolicy(spec);
+  const objection = objectionTo(policy, action, nowMs);
+  if (objection === undefined) return;
+  // Across a schedule's edge a sound decision may be early or late, which is nobody's fault.
+  const sound = [-CLOCK_SKEW_MS, CLOCK_SKEW_MS].some((by) => objectionTo(policy, action, nowMs + by) === undefined);
+  throw new Refusal(sound ? 'Stale' : 'InvalidDecision', objection);
+}
+
 /** Serves Autoscalers, or another kind whose records present it as one. The target always comes from the policy. */
 export function createAutoscalerKind(
   context: ActuatorContext,
   { kind, records, externalTargets }: ReplicaKindOptions,
 ): ActuatedKind<Autoscaler> {
   const { kube, clock, telemetry } = context;
+
+  function warn({ metadata: { namespace, name } }: Autoscaler, error: unknown, message: string): void {
+    telemetry.log.warn({ policy: { kind, namespace, name }, error: errorMessage(error) }, message);
+  }
 
   async function workloadOf({ metadata, spec: { targetRef } }: Autoscaler): Promise<ScaleTarget | undefined> {
     const resource = targetRef && (await kube.discover(targetRef.apiVersion ?? 'apps/v1', targetRef.kind));
@@ -36,8 +54,7 @@ export function createAutoscalerKind(
     const { metadata, spec } = policy;
     const { from, to } = action;
     if (metadata.deletionTimestamp !== undefined) throw new Refusal('Stale', 'the policy is being deleted');
-    const objection = objectionTo(toReplicaPolicy(spec), action, clock.now());
-    if (objection !== undefined) throw new Refusal('InvalidDecision', objection);
+    checkBounds(policy, action, clock.now());
     if (spec.externalTarget) {
       call.beforeSend?.();
       const { name, id = metadata.name } = spec.externalTarget;
@@ -46,12 +63,18 @@ export function createAutoscalerKind(
     }
     const target = await workloadOf(policy);
     if (!target) throw new Refusal('TargetKindNotFound', 'the cluster has no such namespaced kind; check targetRef');
-    if (to < from && action.busyPods.length > 0) await protectBusyPods(kube, target, action.busyPods, call);
+    if (to < from && action.busyPods.length > 0) {
+      await protectBusyPods(kube, target, action.busyPods, call).catch((error: unknown) => {
+        if (!isRefusal(error)) throw error;
+        warn(policy, error, 'could not mark the busy pods, so any pod may be the first to go');
+      });
+    }
     return writeScale(kube, target, action, { ...call, priority: to > from ? 'urgent' : 'normal' });
   }
 
   async function giveBack(policy: Autoscaler, call: CallOptions): Promise<void> {
-    const { metadata, spec, status } = policy;
+    const { metadata, spec } = policy;
+    const status = statusOfTarget(policy);
     const to = status?.originalReplicas;
     if (to === undefined || spec.dryRun || !spec.restoreOnDelete) return;
     if (spec.externalTarget) {
@@ -60,7 +83,7 @@ export function createAutoscalerKind(
       await externalTargets
         .setCount(name, { namespace: metadata.namespace ?? '', id, from: status?.currentReplicas ?? to, to })
         .catch((error: unknown) => {
-          telemetry.log.warn({ policy: metadata.name, error: errorMessage(error) }, 'could not restore a count');
+          warn(policy, error, 'could not restore a count');
         });
       return;
     }
@@ -75,10 +98,16 @@ export function createAutoscalerKind(
     );
   }
 
-  async function restore(policy: Autoscaler, call: CallOptions): Promise<undefined> {
-    if (policy.metadata.deletionTimestamp === undefined)
-      throw new Refusal('InvalidDecision', 'the policy is not being deleted');
-    if (policy.metadata.finalizers?.includes(RESTORE_FINALIZER)) await giveBack(policy, call);
+  async function restore(policy: Autoscaler, action: Plain<RestoreAction>, call: CallOptions): Promise<undefined> {
+    const { deletionTimestamp, finalizers } = policy.metadata;
+    if (deletionTimestamp === undefined) throw new Refusal('InvalidDecision', 'the policy is not being deleted');
+    if (finalizers?.includes(RESTORE_FINALIZER) && !action.keepCount) {
+      await giveBack(policy, call).catch((error: unknown) => {
+        const overdue = clock.now() >= Date.parse(deletionTimestamp) + RESTORE_PATIENCE_MS;
+        if (!(overdue && error instanceof KubeError && error.status >= 400)) throw error;
+        warn(policy, error, 'could not restore a count');
+      });
+    }
     await records.setFinalizer(policy, { name: RESTORE_FINALIZER, present: false }, call);
     return undefined;
   }
@@ -88,7 +117,7 @@ export function createAutoscalerKind(
     records,
     apply(policy, action, call) {
       if (action.case === 'scale') return scale(policy, action.value, call);
-      if (action.case === 'restore') return restore(policy, call);
+      if (action.case === 'restore') return restore(policy, action.value, call);
       throw new InvalidField('action', `a ${kind} takes scale or restore`);
     },
     async beforeStatus(policy, call) {

@@ -1,7 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import { ReplicaCheckpointSchema, type ReplicaState, type ReplicaSummary } from '@tideline/contracts/policy';
-import type { Autoscaler, AutoscalerStatus } from '@tideline/kinds/autoscaler';
-import { encodeCheckpoint } from '../checkpoint.ts';
+import { statusOfTarget, targetText, type Autoscaler, type AutoscalerStatus } from '@tideline/kinds/autoscaler';
+import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint.ts';
 import { timeText } from '../engine/status.ts';
 import type { Description } from '../kind.ts';
 import type { SignalSet } from '../signals.ts';
@@ -18,15 +18,26 @@ export interface Memory {
   provisional?: boolean;
 }
 
-export function targetText({ spec, metadata }: Autoscaler): string {
-  const { targetRef, externalTarget } = spec;
-  if (targetRef) return `${targetRef.kind}/${targetRef.name}`;
-  return `${externalTarget?.name ?? ''}/${externalTarget?.id ?? metadata.name}`;
+export function recall(policy: Autoscaler): Memory {
+  const status = statusOfTarget(policy);
+  const checkpoint = decodeCheckpoint(ReplicaCheckpointSchema, status?.checkpoint);
+  const state = checkpoint && { checkpoint, highs: [], lows: [], changes: [], signals: [] };
+  return { state, summary: undefined, replicas: status?.currentReplicas, originalReplicas: status?.originalReplicas };
+}
+
+/**
+ * A replica write goes ahead of status. If the count is not the one on record, the checkpoint has missed a change,
+ * and perhaps the activity behind it: the decider is told so, and starts its cooldown and delays afresh.
+ */
+export function stateToAskWith({ state, replicas }: Memory, current: number): Memory['state'] {
+  if (!state || state.replicas !== undefined || replicas === undefined || replicas === current) return state;
+  const changedAtMs = state.checkpoint?.lastScaleAtMs;
+  return { ...state, replicas, changes: changedAtMs === undefined ? [] : [{ changedAtMs }] };
 }
 
 // A policy that cannot be decided keeps what it last said, and above all its checkpoint.
 function undecided(policy: Autoscaler): Description {
-  const { conditions = [], checkpoint, lastDecision: _decision, ...fields } = policy.status ?? {};
+  const { conditions = [], checkpoint, lastDecision: _decision, ...fields } = statusOfTarget(policy) ?? {};
   const kept = conditions.map(({ type, status, reason, message }) => ({ type, status, reason, message }));
   return { fields: { ...fields, target: targetText(policy) }, conditions: kept, checkpoint };
 }

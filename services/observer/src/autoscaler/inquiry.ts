@@ -6,7 +6,7 @@ import { boundsAt, objectionTo } from '@tideline/scaling/replicas';
 import type { Announcement, Conclusion, Inquiry } from '../kind.ts';
 import type { SignalSet } from '../signals.ts';
 import type { FollowedTarget } from '../targets/target.ts';
-import type { Memory } from './describe.ts';
+import { stateToAskWith, type Memory } from './describe.ts';
 
 /** One look at an Autoscaler's workload. */
 export interface Scene {
@@ -110,7 +110,7 @@ export function inquire(scene: Scene): Inquiry {
   return {
     next: 'ask',
     decider,
-    question: { case: 'replicas', value: { policy, observation, state: memory.state } },
+    question: { case: 'replicas', value: { policy, observation, state: stateToAskWith(memory, observation.replicas) } },
     conclude: (answer) => conclude(scene, answer),
     // The bounds beat every error, the decider's included.
     withoutDecider: () =>

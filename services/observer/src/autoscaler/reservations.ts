@@ -23,7 +23,11 @@ export interface Reservations {
 function project({ metadata, spec }: Reservation): Promised | undefined {
   if (metadata.deletionTimestamp !== undefined || spec.replicas === 0) return undefined;
   const autoscaler = objectKey({ namespace: metadata.namespace, name: spec.autoscaler });
-  return { autoscaler, replicas: spec.replicas, expiresAtMs: Date.parse(spec.expiresAt) };
+  const expiresAtMs = Date.parse(spec.expiresAt);
+  // The API server lets through a few times that are none. The store logs this, and leaves the object out.
+  if (Number.isNaN(expiresAtMs))
+    throw new RangeError(`Reservation ${objectKey(metadata)}: write spec.expiresAt like 2027-01-01T10:00:00Z`);
+  return { autoscaler, replicas: spec.replicas, expiresAtMs };
 }
 
 export function watchReservations({ kube, namespace }: ObserverContext): Reservations {

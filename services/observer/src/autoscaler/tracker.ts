@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ReplicaCheckpointSchema } from '@tideline/contracts/policy';
-import { RESTORE_FINALIZER, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
+import { RESTORE_FINALIZER, targetText, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
 import { shardKeyOf } from '@tideline/kinds/schema';
 import { toSignalPolicy } from '@tideline/kinds/signal';
 import { cachedUntilMs } from '@tideline/scaling/replicas';
 import type { Cancel } from '@tideline/timing';
-import { decodeCheckpoint } from '../checkpoint.ts';
 import type { Look, ObserverContext, Tracker, Wake } from '../kind.ts';
 import { createSignalSet, type SignalPlan } from '../signals.ts';
 import type { TargetState } from '../targets/target.ts';
 import type { Targets } from '../targets/targets.ts';
-import { describeAutoscaler, targetText, type Memory } from './describe.ts';
+import { describeAutoscaler, recall } from './describe.ts';
 import { inquire } from './inquiry.ts';
 import type { Reservations } from './reservations.ts';
 import type { Writers } from './writers.ts';
@@ -25,12 +23,6 @@ export interface Surroundings extends ObserverContext {
   reservations: Reservations;
 }
 
-function recall({ status }: Autoscaler): Memory {
-  const checkpoint = decodeCheckpoint(ReplicaCheckpointSchema, status?.checkpoint);
-  const state = checkpoint && { checkpoint, highs: [], lows: [], changes: [], signals: [] };
-  return { state, summary: undefined, replicas: status?.currentReplicas, originalReplicas: status?.originalReplicas };
-}
-
 // A dry run writes nothing, so it may watch a target that something else drives.
 function writes({ spec, metadata }: Autoscaler): boolean {
   return (
@@ -39,17 +31,18 @@ function writes({ spec, metadata }: Autoscaler): boolean {
   );
 }
 
-function onDeletion({ metadata }: Autoscaler): Look {
+function onDeletion({ metadata }: Autoscaler, objection: ReturnType<Writers['objection']>): Look {
   if (!metadata.finalizers?.includes(RESTORE_FINALIZER)) {
     return {
       next: 'report',
       problem: { reason: 'Deleting', message: 'the policy is being deleted, so it scales nothing' },
     };
   }
-  return {
-    next: 'act',
-    conclusion: { action: { case: 'restore', value: {} }, reason: 'Restored', commit: () => undefined },
-  };
+  if (objection === 'unknown') return { next: 'wait' };
+  // Restoring is a write like any other, so it too gives way to the target's one writer.
+  const keepCount = objection !== undefined;
+  const action = { case: 'restore', value: { keepCount } } as const;
+  return { next: 'act', conclusion: { action, reason: objection?.reason ?? 'Restored', commit: () => undefined } };
 }
 
 export function trackAutoscaler(
@@ -63,7 +56,7 @@ export function trackAutoscaler(
   let object = first;
   let policy = toReplicaPolicy(first.spec);
   let memory = recall(first);
-  let podSelector: string | undefined;
+  let podSelector: SignalPlan['podSelector'];
   let target = targets.follow(first, onTargetChange);
   let withdraw: Cancel | undefined = writes(first) ? writers.enter(first, wake) : undefined;
   const stopListening = reservations.onChange(first.metadata, wake);
@@ -73,9 +66,14 @@ export function trackAutoscaler(
     return sighting && 'state' in sighting ? sighting.state : undefined;
   }
 
+  function targetPods(): SignalPlan['podSelector'] {
+    const state = targetState();
+    return state && (state.podSelector ?? '');
+  }
+
   function followSignals(): void {
     const { metadata, spec, secrets } = object;
-    podSelector = targetState()?.podSelector;
+    podSelector = targetPods();
     signals.follow({
       namespace: metadata.namespace ?? '',
       policy: metadata.name,
@@ -87,7 +85,7 @@ export function trackAutoscaler(
   }
 
   function onTargetChange(): void {
-    if (targetState()?.podSelector !== podSelector) followSignals();
+    if (targetPods() !== podSelector) followSignals();
     wake();
   }
 
@@ -137,9 +135,9 @@ export function trackAutoscaler(
       followSignals();
     },
     look(nowMs) {
-      if (object.metadata.deletionTimestamp !== undefined) return onDeletion(object);
-      const sighting = target.sighting();
       const objection = withdraw && writers.objection(object);
+      if (object.metadata.deletionTimestamp !== undefined) return onDeletion(object, objection);
+      const sighting = target.sighting();
       if (!sighting || objection === 'unknown' || !reservations.known) return { next: 'wait' };
       if ('problem' in sighting) return { next: 'report', problem: sighting.problem };
       if (objection) return { next: 'report', problem: objection };

@@ -46,7 +46,7 @@ export function pollTarget(clock: Clock, read: () => Promise<Sighting>, onChange
       onChange();
     },
     refresh() {
-      if (!cancelWait) return;
+      if (!cancelWait || closed) return;
       cancelWait();
       void poll();
     },
