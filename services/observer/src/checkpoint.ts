@@ -7,11 +7,15 @@ import {
   type MessageShape,
 } from '@bufbuild/protobuf';
 
+// Any decider may have filled it, and a status that is too large to store would hide the conditions too.
+const MAX_CHECKPOINT_LENGTH = 256 * 1024;
+
 export function encodeCheckpoint<Schema extends DescMessage>(
   schema: Schema,
   checkpoint: object | undefined,
 ): string | undefined {
-  return checkpoint && toJsonString(schema, create(schema, checkpoint as MessageInitShape<Schema>));
+  const text = checkpoint && toJsonString(schema, create(schema, checkpoint as MessageInitShape<Schema>));
+  return text && text.length <= MAX_CHECKPOINT_LENGTH ? text : undefined;
 }
 
 /** An unreadable checkpoint counts as lost history, which only makes the next decisions more careful. */

@@ -5,6 +5,9 @@ import { clip } from './engine/status.ts';
 import type { ConditionState } from './kind.ts';
 import type { SignalSet } from './signals.ts';
 
+// As many as a policy can have, whatever its decider says.
+const MAX_SIGNALS = 32;
+
 export function conditionOf(type: string, flag: Plain<SummaryFlag> | undefined): ConditionState {
   const status = flag?.holds === undefined ? 'Unknown' : flag.holds ? 'True' : 'False';
   return { type, status, reason: flag?.reason ? flag.reason : 'NotReported', message: flag?.message ?? '' };
@@ -13,11 +16,12 @@ export function conditionOf(type: string, flag: Plain<SummaryFlag> | undefined):
 /** Each signal's health. The decider knows only that a read failed; the source's own cause is put in here. */
 export function signalStatuses(summaries: readonly Plain<SignalSummary>[], signals: SignalSet): SignalStatus[] {
   const failures = signals.failures();
-  return summaries.map(({ name, health, reason, message }) => {
+  return summaries.slice(0, MAX_SIGNALS).map(({ name, health, reason, message }) => {
     const cause =
       health === 'Healthy' || health === 'Asleep' ? undefined : failures.find(({ signal }) => signal === name);
     const text = cause?.message ?? message;
-    return { name, health, reason: cause?.reason ?? reason, message: text && clip(text) };
+    const code = cause?.reason ?? reason;
+    return { name: clip(name), health: clip(health), reason: code && clip(code), message: text && clip(text) };
   });
 }
 

@@ -26,6 +26,8 @@ export interface Subject {
   nowMs: number;
   silent: boolean;
   trace: EvaluationTrace;
+  /** Whether the policy has been edited, deleted or handed over since the look. */
+  isOvertaken(): boolean;
 }
 
 function failed(reason: string, message: string): Evaluation {
@@ -106,6 +108,7 @@ export async function evaluate(
   if (look.next === 'act')
     return act(engine, subject, { outcome: 'unchanged', conclusion: look.conclusion, reasons: [] });
   const decided = await decide(engine, subject, look);
+  if (subject.isOvertaken()) return { outcome: 'superseded', reasons: [] };
   decided.conclusion ??= look.withoutDecider?.();
   return act(engine, subject, decided);
 }

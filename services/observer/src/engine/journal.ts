@@ -15,6 +15,7 @@ import {
   lastDecisionOf,
   readinessEvents,
   reportedPart,
+  sameButForFigures,
   sameStatus,
   troubleIn,
 } from './status.ts';
@@ -42,6 +43,8 @@ export interface Journal {
 }
 
 const HISTORY_LENGTH = 20;
+// Errors quote times and ports, which would otherwise make a write of each retry of a long outage.
+const REWORD_AFTER_MS = 600_000;
 
 function recordOf({ evaluation, nowMs }: Entry): Plain<DecisionRecord> {
   const { conclusion, problem, reasons, outcome } = evaluation;
@@ -74,6 +77,12 @@ export function openJournal(engine: Engine, first: PolicyObject, silent: boolean
     if (sameStatus(status, reported)) return;
     reported = status;
     onTampering();
+  }
+
+  function isNews(status: PolicyStatus, nowMs: number): boolean {
+    if (sameStatus(status, reported)) return false;
+    const recent = nowMs < Date.parse(reported.lastDecision?.time ?? '') + REWORD_AFTER_MS;
+    return !(trouble && recent && sameButForFigures(status, reported));
   }
 
   function publish({ ref, evaluation, description, trace }: Entry, status: PolicyStatus): void {
@@ -110,7 +119,7 @@ export function openJournal(engine: Engine, first: PolicyObject, silent: boolean
 
       conditions = conditionsOf(description, evaluation.problem);
       const status = composeStatus(reported, { description, conditions, generation: ref.generation, nowMs });
-      if (!eventful && sameStatus(status, reported)) return false;
+      if (!eventful && !isNews(status, nowMs)) return false;
 
       trace.keep();
       latest.traceId = trace.traceId;

@@ -4,12 +4,12 @@ import type { PolicyRef } from '@tideline/contracts/evaluation';
 import type { DecisionRecord, PolicyView } from '@tideline/contracts/views';
 import type { PolicyObject } from '@tideline/kinds/schema';
 import { errorMessage } from '@tideline/telemetry';
-import type { Cause, ObservedKind } from '../kind.ts';
+import type { Cause, Look, ObservedKind, Tracker } from '../kind.ts';
 import { createAlarm } from './alarm.ts';
 import type { Engine } from './engine.ts';
 import { DECISION_LIFE_MS, evaluate, type Evaluation } from './evaluate.ts';
 import { beginTrace, type EvaluationTrace } from './evaluation-trace.ts';
-import { openJournal } from './journal.ts';
+import { openJournal, type Entry } from './journal.ts';
 
 /** Evaluates one policy whenever something changes or a deadline comes, one evaluation at a time. */
 export interface PolicyLoop {
@@ -49,6 +49,15 @@ function inputsOf({ spec, metadata, status }: PolicyObject): unknown[] {
   ];
 }
 
+// Nothing else would tell the user why such a policy does nothing.
+function lookWith(tracker: Tracker, nowMs: number): Look & { threw?: true } {
+  try {
+    return tracker.look(nowMs);
+  } catch (error) {
+    return { next: 'report', problem: { reason: 'EvaluationFailed', message: errorMessage(error) }, threw: true };
+  }
+}
+
 function account(
   { metrics, telemetry, clock }: Engine,
   ref: Plain<PolicyRef>,
@@ -83,6 +92,7 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
   let wanted = false;
   let running: Promise<void> | undefined;
   let stopped = false;
+  let closed = false;
   const tracker = kind.track(first, wake);
 
   function wake(cause?: Cause): void {
@@ -94,7 +104,8 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
   }
 
   async function run(): Promise<void> {
-    while (wanted && !stopped) {
+    // A failure may itself cause a wake, as when the tracker looks again at what it could not change.
+    while (wanted && !stopped && (notable || !alarm.backingOff)) {
       wanted = false;
       await once().catch((error: unknown) => {
         engine.telemetry.log.error(
@@ -112,18 +123,25 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
     const fence = engine.membership.fence(DECISION_LIFE_MS);
     const nowMs = engine.clock.now();
     const ref = refOf(kind.kind, policy);
-    const look = tracker.look(nowMs);
+    const { spec } = policy;
+    const isOvertaken = (): boolean =>
+      closed || ref.generation !== (policy.metadata.generation ?? 0) || !isDeepStrictEqual(spec, policy.spec);
+    const look = lookWith(tracker, nowMs);
     if (look.next === 'wait') return;
     const trace = beginTrace(engine, reads, notable);
     [reads, notable] = [[], false];
-    const evaluation = await evaluate(engine, { ref, fence, silent, trace, nowMs }, look);
+    const evaluation = await evaluate(engine, { ref, fence, silent, trace, nowMs, isOvertaken }, look);
 
-    if (evaluation.problem && evaluation.outcome !== 'blocked') alarm.retry();
+    if (look.threw ?? (evaluation.problem && evaluation.outcome !== 'blocked')) alarm.retry();
     else alarm.set(evaluation.askAgainAtMs, nowMs);
-    const quiet = evaluation.outcome === 'superseded' && alarm.failures <= QUIET_SUPERSESSIONS;
-    if (!quiet && journal.enter({ ref, evaluation, description: tracker.describe(evaluation.problem), trace, nowMs }))
-      engine.decisions.publish(view);
+    if (!closed) record({ ref, evaluation, trace, nowMs });
     account(engine, ref, evaluation, trace);
+  }
+
+  function record(entry: Omit<Entry, 'description'>): void {
+    const { outcome, problem } = entry.evaluation;
+    if (outcome === 'superseded' && alarm.failures <= QUIET_SUPERSESSIONS) return;
+    if (journal.enter({ ...entry, description: tracker.describe(problem) })) engine.decisions.publish(view);
   }
 
   function view(): Plain<PolicyView> {
@@ -168,7 +186,7 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
       await journal.flush();
     },
     close() {
-      stopped = true;
+      stopped = closed = true;
       alarm.close();
       journal.close();
       tracker.close();

@@ -9,7 +9,9 @@ const MAX_REASONS = 64;
 const MAX_MESSAGE_LENGTH = 1024;
 
 export function clip(message: string): string {
-  return message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH - 1)}…` : message;
+  const short = message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH - 1)}…` : message;
+  // The API server refuses half of a surrogate pair.
+  return short.toWellFormed();
 }
 
 /** RFC 3339, or undefined for what is not a time. */
@@ -44,7 +46,8 @@ export function composeStatus(
       ({ type, status }) => type === condition.type && status === condition.status,
     );
     const lastTransitionTime = before?.lastTransitionTime ?? `${new Date(nowMs).toISOString().slice(0, 19)}Z`;
-    return { ...condition, message: clip(condition.message), lastTransitionTime, observedGeneration: generation };
+    const words = { reason: clip(condition.reason), message: clip(condition.message) };
+    return { ...condition, ...words, lastTransitionTime, observedGeneration: generation };
   });
   const { fields, checkpoint } = description;
   const status = { ...fields, observedGeneration: generation, conditions: stamped, checkpoint };
@@ -55,11 +58,18 @@ export function composeStatus(
 
 export function lastDecisionOf(record: Plain<DecisionRecord>): PolicyStatus['lastDecision'] {
   const reasons = record.reasons.slice(-MAX_REASONS).map(({ code, message, signal, from, to, endsAtMs }) => {
-    return { code, message: clip(message), signal, from, to, until: timeText(endsAtMs) };
+    return {
+      code: clip(code),
+      message: clip(message),
+      signal: signal && clip(signal),
+      from,
+      to,
+      until: timeText(endsAtMs),
+    };
   });
   const decision = {
     time: new Date(record.decidedAtMs).toISOString(),
-    reason: record.reason,
+    reason: clip(record.reason),
     reasons,
     traceId: record.traceId,
   };
@@ -74,6 +84,23 @@ export function reportedPart(stored: unknown): PolicyStatus {
 
 export function sameStatus(a: PolicyStatus, b: PolicyStatus): boolean {
   return isDeepStrictEqual(a, b);
+}
+
+// Times, ports and request ids. A name in quotes is passed over.
+const FIGURES = /("[^"]*")|[\da-f]+/g;
+
+function withoutFigures(status: PolicyStatus): PolicyStatus {
+  const mask = (message: string): string =>
+    message.replace(FIGURES, (part, quoted) => (quoted === undefined && /\d/.test(part) ? '#' : part));
+  const text = JSON.stringify(status, (key, value: unknown) =>
+    key === 'message' && typeof value === 'string' ? mask(value) : value,
+  );
+  return JSON.parse(text) as PolicyStatus;
+}
+
+/** Whether two statuses differ at most in the figures that their messages quote. */
+export function sameButForFigures(a: PolicyStatus, b: PolicyStatus): boolean {
+  return sameStatus(withoutFigures(a), withoutFigures(b));
 }
 
 /** What keeps a policy from working, if anything. */
