@@ -30,6 +30,12 @@ describe('maxWait, with its defaults, keeps 99% on time', () => {
     ['fast replicas', demand(12, 60, (second) => 200 * wave(second)), { speed: 200 }, 1.2],
     ['a wait longer than the start-up', noisy, { maxWaitSeconds: 120 }, 1.15],
     ['rough minutes', demand(24, 60, (second, random) => wave(second) * (0.5 + random())), {}, 1.7],
+    [
+      'surges, with quick start-ups',
+      demand(12, 60, (_, random) => (random() < 0.1 ? 75 : 5 + 10 * random())),
+      { startupSeconds: 15 },
+      4,
+    ],
     ['a level that doubles', demand(12, 60, (second) => (second < 8 * HOUR ? 20 : 40)), {}, 1.2],
     ['an outage', demand(24, 60, (second) => (Math.floor(second / HOUR) === 15 ? 0 : wave(second))), {}, 1.25],
     ['batches', demand(12, 1, (second) => (second % 30 === 0 ? 900 : 0)), {}, 3.6],

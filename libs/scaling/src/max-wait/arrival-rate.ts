@@ -30,7 +30,7 @@ export function learnRate(rate: Rate, { arrivals, seconds }: Interval, { beat }:
   // One message in the span is the least that can be told from none.
   const usual = Math.max(smooth, quick, 1 / spanSeconds);
   const doubt = SIGNIFICANCE * Math.sqrt((rate.dispersion * usual) / spanSeconds);
-  const surprise = ((seen - rate.quick) ** 2 * seconds) / Math.max(smooth, 1 / beat);
+  const surprise = ((seen - rate.quick) ** 2 * seconds) / Math.max(smooth, quick, 1 / beat);
   return {
     level: clamp(smooth, quick - doubt, quick + doubt),
     quick,

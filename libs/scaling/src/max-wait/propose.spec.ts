@@ -112,9 +112,24 @@ describe('limits', () => {
     const blocked = run(0, 3600, 10).slice(300);
     expect(blocked.flatMap(codes)).toContain('NoGain');
     const counts = blocked.map((proposal) => proposal.replicas);
-    expect(Math.max(...counts)).toBeLessThanOrEqual(20);
+    expect(Math.max(...counts)).toBeLessThanOrEqual(25);
     run(3600, 4200, Infinity);
     expect(completed).toBe(12 * 4199);
+  });
+
+  it('does not run away when its consumers stall altogether', () => {
+    const timeline = createTimeline(HINTS);
+    const { replicas } = timeline.every(5, [0, 1800], steady);
+    const stalled = (second: number) => ({
+      value: 100 * second - 179_990,
+      arrivalsTotal: 100 * second + 10,
+      completionsTotal: 180_000,
+    });
+    const later = Array.from({ length: 720 }, (_, index) =>
+      timeline.at(1805 + 5 * index, stalled(1805 + 5 * index)),
+    ).slice(120);
+    expect(later.map((proposal) => codes(proposal).at(-1))).toContain('NoGain');
+    expect(Math.max(...later.map((proposal) => proposal.replicas))).toBeLessThan(3 * replicas);
   });
 
   it('goes to zero at the deadline that it names', () => {

@@ -28,6 +28,12 @@ function keptOf(effort: Effort, { seconds, from }: Interval, speed: number, { be
     : Math.max(byTime, fade(speed * from.busy * seconds, MEMORY_MESSAGES));
 }
 
+/** Ready replicas count in full, with their pauses between messages, except while new ones are taking their first. */
+function replicasAtWork({ from, to }: Interval): number {
+  const joining = from.busy > 0 && (to.ready > from.ready || to.busy > 1.5 * from.busy);
+  return joining ? (from.busy + to.busy) / 2 : (from.ready + to.ready) / 2;
+}
+
 /** While every replica has work, their throughput is their speed. */
 function measure(speed: Speed, interval: Interval, completions: number, time: Timescale): Speed {
   const { from, to, seconds } = interval;
@@ -35,7 +41,7 @@ function measure(speed: Speed, interval: Interval, completions: number, time: Ti
   // A message in progress is half done on average. Without this, new replicas on long work look useless.
   const work = completions + (to.busy - from.busy) / 2;
   const kept = keptOf(before, interval, speed.perSecond ?? 0, time);
-  const saturated = add(before, kept, work, (seconds * (from.ready + to.ready)) / 2);
+  const saturated = add(before, kept, work, seconds * replicasAtWork(interval));
   const enough =
     saturated.messages >= ENOUGH_MESSAGES + to.busy ||
     (completions > 0 && saturated.replicaSeconds >= time.beat * to.ready);

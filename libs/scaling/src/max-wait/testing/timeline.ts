@@ -39,10 +39,11 @@ export function createTimeline(rule: Partial<Plain<MaxWaitRule>> = {}): Timeline
   };
 }
 
-/** A queue that keeps up: nothing waits, and each message is in progress for one service time. */
+/** A queue that keeps up, and starts with replicas enough: nothing waits, and each message is in progress for one service time. */
 export function flowing(perSecond: number, speed: number): (second: number) => Step {
   const inProgress = perSecond / speed;
   return (second) => ({
+    ...(second === 0 && { replicas: inProgress + 2 }),
     value: inProgress,
     inProgress,
     arrivalsTotal: Math.floor(perSecond * second) + inProgress,
