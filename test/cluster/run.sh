@@ -27,6 +27,8 @@ clean_up() {
   rm -rf "$TIDELINE_TEST_NODE_DIR"
 }
 trap clean_up EXIT
+# With a trap, a signal waits until the node has ended.
+trap 'exit 130' INT TERM
 
 if [[ ${1:-} == --exec ]]; then shift; else set -- vitest run --project cluster --no-file-parallelism "$@"; fi
 unshare --net --mount --uts --pid --fork --mount-proc --kill-child bash test/cluster/node.sh "$@"
