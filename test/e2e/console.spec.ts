@@ -41,12 +41,12 @@ describe.skipIf(noBrowser)('on a cluster, under TLS', () => {
     ])
       copyFileSync(from, join(tlsDir, to));
     [cluster, redis, jaeger] = await Promise.all([
-      stack.startCluster({ controllerManager: true, scheduler: true }),
+      stack.startCluster({ controllerManager: true, scheduler: true, crds: ['deploy/crds', 'deploy/keda-crds'] }),
       stack.startRedis(),
       stack.startJaeger(),
     ]);
     kubelet = await stack.startKubelet(cluster);
-    tideline = await stack.startTideline({ cluster, args: ['--tls-dir', tlsDir], env: jaeger.env });
+    tideline = await stack.startTideline({ cluster, args: ['--tls-dir', tlsDir, '--keda', 'shadow'], env: jaeger.env });
     const observer = ['--observer', `tls://${tideline.observer.address}`, '--observer-ca', authority.caFile];
     web = await stack.startService('console', { args: [...observer, '--jaeger-url', `${jaeger.url}/`] });
   });
@@ -125,6 +125,24 @@ describe.skipIf(noBrowser)('on a cluster, under TLS', () => {
     for (const name of added) await textOf(card(page, 'Nodes')).toContain(name);
   });
 
+  test('shows what Tideline would do with a ScaledObject, until KEDA does the same', async () => {
+    const namespace = await cluster.newNamespace();
+    await redis.client.rpush(namespace.name, 'first', 'second', 'third');
+    const metadata = { address: redis.address, listName: namespace.name, listLength: '1' };
+    await namespace.apply(stack.deployment('mailer', 1));
+    await namespace.apply({
+      apiVersion: 'keda.sh/v1alpha1',
+      kind: 'ScaledObject',
+      metadata: { name: 'mailer' },
+      spec: { scaleTargetRef: { name: 'mailer' }, triggers: [{ type: 'redis', metadata }] },
+    });
+    const page = await behindProxy('?view=shadow');
+    await textOf(page.getByRole('option')).toMatch(/mailer 1 vs 3 .*Differs/);
+    await page.getByRole('option').click();
+    await namespace.patch('Deployment', 'mailer', { spec: { replicas: 3 } });
+    await textOf(card(page, 'Beside KEDA')).toMatch(/KEDA has 3 Tideline would have 3 .*1 of 1 .*They agree now/);
+  });
+
   test('shows a viewer only what Kubernetes lets them see', async () => {
     const [own, other] = [await cluster.newNamespace(), await cluster.newNamespace()];
     await createWorkload(own, redis, { name: 'ours' });
@@ -201,7 +219,7 @@ describe.skipIf(noBrowser)('with 5,000 policies', () => {
     expect(await shared.getByLabel('Search').inputValue()).toBe('');
   });
 
-  test('shows where Tideline and KEDA differ', async () => {
+  test('sums up where Tideline and KEDA differ', async () => {
     const conditions = [{ type: 'Ready', status: 'False', reason: 'Unsupported', message: 'no such trigger' }];
     Object.assign(observer.views[50], { conditions, shadow: undefined });
     await web.restart();

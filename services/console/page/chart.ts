@@ -17,6 +17,7 @@ type Period = Omit<Frame, 'top'>;
 const SHORTEST_MS = 60_000;
 // Samples come every second. After a longer silence, nobody knows what happened.
 const GAP_MS = 5000;
+const SETTLE_MS = 2000;
 const CURSOR_STEPS = 60;
 const ARROWS: Record<string, number> = { ArrowLeft: -1, ArrowRight: 1 };
 
@@ -31,7 +32,10 @@ function sampled(samples: Sample[], read: (sample: Sample) => number | undefined
 // Decisions reach back to before the page was opened, and are exact between samples.
 function wanted({ history }: Detail, samples: Sample[]): Point[] {
   const decided = history.flatMap(({ decidedAtMs: atMs, to }) => (to === undefined ? [] : { atMs, value: to }));
-  const seen = samples.map(({ atMs, wanted: value }) => ({ atMs, value }));
+  // A decision is dated from its start, so a sample just after it may still have the count before it.
+  const seen = samples
+    .filter((sample) => !decided.some(({ atMs }) => sample.atMs >= atMs && sample.atMs < atMs + SETTLE_MS))
+    .map(({ atMs, wanted: value }) => ({ atMs, value }));
   return [...decided.reverse(), ...seen].sort((a, b) => a.atMs - b.atMs);
 }
 
