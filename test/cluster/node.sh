@@ -45,6 +45,8 @@ start_control_plane() {
   token=$(openssl rand -hex 16)
   openssl ecparam -name prime256v1 -genkey -noout -out accounts.key
   echo "$token,admin,1,system:masters" >tokens.csv
+  openssl req -x509 -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /O=system:masters/CN=admin \
+    -keyout admin.key -out admin.crt 2>/dev/null
   cat >kubeconfig <<END
 {"apiVersion": "v1", "kind": "Config", "current-context": "local",
  "clusters": [{"name": "local", "cluster": {"server": "https://$node_ip:6443", "certificate-authority": "$state/certs/apiserver.crt"}}],
@@ -53,7 +55,8 @@ start_control_plane() {
 END
   start etcd --data-dir etcd-data --unsafe-no-fsync
   start kube-apiserver --etcd-servers=http://127.0.0.1:2379 --cert-dir=certs --advertise-address=$node_ip \
-    --token-auth-file=tokens.csv --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/24 \
+    --token-auth-file=tokens.csv --client-ca-file=admin.crt --authorization-mode=RBAC \
+    --service-cluster-ip-range=10.96.0.0/24 \
     --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key \
     --service-account-issuer=https://kubernetes.default.svc --kubelet-preferred-address-types=InternalIP \
     --enable-admission-plugins=OwnerReferencesPermissionEnforcement --feature-gates=SizeBasedListCostEstimate=false

@@ -4,12 +4,10 @@ import { createClient, RpcError, type Client, type ClientOptions } from '@tideli
 /** An observer that has answered. */
 export interface ObserverLink {
   client: Client<typeof ObserverService>;
-  close(): void;
+  close: () => void;
 }
 
 const PROBE_TIMEOUT_MS = 8000;
-// Longer than the longest read that ReadSource allows.
-const CALL_TIMEOUT_MS = 35_000;
 
 export function hasCode(error: unknown, ...codes: RpcError['code'][]): error is RpcError {
   return error instanceof RpcError && codes.includes(error.code);
@@ -17,7 +15,7 @@ export function hasCode(error: unknown, ...codes: RpcError['code'][]): error is 
 
 /** Connects, and checks that an observer answers and knows the caller. */
 export async function openLink(options: ClientOptions, onClose?: () => void): Promise<ObserverLink> {
-  const client = createClient(ObserverService, { ...options, timeoutMs: CALL_TIMEOUT_MS });
+  const client = createClient(ObserverService, options);
   const close = (): void => {
     client.close();
     onClose?.();
@@ -28,7 +26,9 @@ export async function openLink(options: ClientOptions, onClose?: () => void): Pr
   } catch (error) {
     if (hasCode(error, 'InvalidArgument')) return { client, close };
     close();
-    throw error;
+    if (!hasCode(error, 'Unavailable')) throw error;
+    // grpc-js wraps the cause in the state of its balancer, and adds the time.
+    throw new RpcError(error.code, error.message.replace(/^.*Last error: (Error: )?| \(\d{4}-[^)]*\)/g, ''));
   }
   return { client, close };
 }

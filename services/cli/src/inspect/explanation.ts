@@ -25,19 +25,29 @@ function countsText({ policy, capacity }: Plain<PolicyView>): string {
     .join(', ');
 }
 
-function answerRows(view: Plain<PolicyView>, nowMs: number): Row[] {
-  const trouble = conditionWith(view, 'Ready', 'False');
+function whyRows(view: Plain<PolicyView>, live: boolean, nowMs: number): Row[] {
   const why = settlingReason(view.latest)?.message;
+  if (!view.latest || why === undefined) return [['Why:', 'no decision is recorded']];
+  // The status is written only when something changes, so another reason may be holding the count by now.
+  if (!live) return [['Last change:', `${why}, at ${moment(view.latest.decidedAtMs, nowMs)}`]];
   if (view.shadow)
     return [
-      ['Now:', `${countsText(view)}; KEDA is in charge`],
-      ['Tideline:', why ?? '-'],
+      ['Why:', 'KEDA is in charge'],
+      ['Tideline:', why],
     ];
   return [
-    ['Now:', countsText(view)],
-    ['Why:', why ?? 'no decision is recorded'],
-    ...(why === undefined ? [] : [['Until:', outlookOf(view, nowMs)]]),
-    ...(trouble && trouble.message !== why ? [['Problem:', `${trouble.reason}: ${trouble.message}`]] : []),
+    ['Why:', why],
+    ['Until:', outlookOf(view, nowMs)],
+  ];
+}
+
+function answerRows(view: Plain<PolicyView>, live: boolean, nowMs: number): Row[] {
+  const trouble = conditionWith(view, 'Ready', 'False');
+  const isNews = trouble && trouble.message !== settlingReason(view.latest)?.message;
+  return [
+    [live ? 'Now:' : 'Stored:', countsText(view)],
+    ...whyRows(view, live, nowMs),
+    ...(isNews ? [['Problem:', `${trouble.reason}: ${trouble.message}`]] : []),
   ];
 }
 
@@ -82,7 +92,7 @@ export function explanationLines(detail: Detail & { traceUrl?: string | undefine
   return [
     `${kind} ${namespace && `${namespace}/`}${name}${target}${live ? '' : ' (stored status, not live)'}`,
     '',
-    ...tableLines(answerRows(view, nowMs)),
+    ...tableLines(answerRows(view, live, nowMs)),
     ...shadowLines(view.shadow, nowMs),
     ...poolLines(view.pool, nowMs),
     ...section(

@@ -10,7 +10,6 @@ import { findPolicies } from '../client/stored-policies.ts';
 import { UsageError, type CliContext } from '../context.ts';
 import type { ClientFlags } from '../options/client-flags.ts';
 import { getLive, listLive } from './live-views.ts';
-import { storedView } from './stored-view.ts';
 
 /** Where an answer comes from. */
 export interface Origin {
@@ -42,29 +41,31 @@ function inOrder(views: Plain<PolicyView>[]): Plain<PolicyView>[] {
 export async function openInspector(flags: ClientFlags, context: CliContext): Promise<Inspector> {
   const { clock } = context;
   const cluster = await tryCluster(flags, context);
-  let link: Promise<ObserverLink> | undefined;
-  let searchAtMs = -Infinity;
+  let link: ObserverLink | undefined;
+  let failure: { error: Error; retryAtMs: number } | undefined;
 
   /** An error is the reason why there is no live answer. */
   async function ask<T>(call: (client: ObserverLink['client']) => Promise<T>): Promise<T | Error> {
-    if (!link || clock.monotonic() >= searchAtMs) [link, searchAtMs] = [findObserver(flags, cluster), Infinity];
+    if (failure && clock.monotonic() < failure.retryAtMs) return failure.error;
+    const hadWorked = link !== undefined;
     try {
-      return await call((await link).client);
+      link ??= await findObserver(flags, cluster);
+      return await call(link.client);
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      if (searchAtMs === Infinity) searchAtMs = clock.monotonic() + SEARCH_AGAIN_AFTER_MS;
-      (await link.catch(() => undefined))?.close();
-      link = Promise.reject(new Error(errorMessage(error)));
-      return link.then(
-        () => error as Error,
-        (reason: unknown) => reason as Error,
-      );
+      link?.close();
+      link = undefined;
+      // Its pod may have been replaced, or its token may have expired.
+      if (hadWorked) return ask(call);
+      failure = { error: new Error(errorMessage(error)), retryAtMs: clock.monotonic() + SEARCH_AGAIN_AFTER_MS };
+      return failure.error;
     }
   }
 
   async function stored(selection: Selection, why: Error): Promise<Overview> {
     if (cluster instanceof Error)
       throw flags.observer ? new Error(`no answer from the observer: ${why.message}`) : cluster;
+    const { storedView } = await import('./stored-view.ts');
     const policies = (await findPolicies(cluster.kube, selection)).map(storedView);
     const warning = `this is the stored status, which may be out of date. No answer from an observer: ${why.message}`;
     return { live: false, warning, policies };

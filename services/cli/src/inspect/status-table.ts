@@ -28,12 +28,15 @@ export function statusHeader(withNamespace: boolean): string[] {
   return withNamespace ? ['NAMESPACE', ...COLUMNS] : COLUMNS;
 }
 
+export function nameCells({ policy }: Plain<PolicyView>, withNamespace: boolean): string[] {
+  const { namespace = '', kind = '', name = '' } = policy ?? {};
+  return [...(withNamespace ? [namespace || '-'] : []), labelOf({ kind, name })];
+}
+
 export function statusRow(view: Plain<PolicyView>, withNamespace: boolean, nowMs: number): string[] {
-  const { namespace = '', kind = '', name = '' } = view.policy ?? {};
   const { current, ready, desired, min, max } = view.capacity ?? {};
   return [
-    ...(withNamespace ? [namespace || '-'] : []),
-    labelOf({ kind, name }),
+    ...nameCells(view, withNamespace),
     ...[current, ready, desired].map(countText),
     max === undefined ? '-' : `${countText(min)}-${countText(max)}`,
     stateOf(view),

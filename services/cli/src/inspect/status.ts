@@ -8,7 +8,7 @@ import type { ClientFlags } from '../options/client-flags.ts';
 import { jsonText, plainText, writeLines } from '../terminal/plain-text.ts';
 import { tableLines } from '../terminal/table.ts';
 import { openInspector, type Overview } from './inspector.ts';
-import { statusHeader, statusRow } from './status-table.ts';
+import { nameCells, statusHeader, statusRow } from './status-table.ts';
 
 export interface StatusFlags extends ClientFlags {
   allNamespaces?: boolean;
@@ -57,25 +57,32 @@ function redraw(overview: Overview, display: Display): void {
 /** For a pipe: a line for each policy whose row has changed, as `kubectl get --watch` prints. */
 function createChangePrinter(display: Display): (overview: Overview) => void {
   const { stdout, stderr } = display.context;
-  let shown: Map<string | undefined, string> | undefined;
-  let warned = '';
+  const shown = new Map<string | undefined, Plain<PolicyView>>();
+  let warned: string | undefined;
+  // As of a fixed time, so that a countdown is not a change.
+  const rowOf = (view: Plain<PolicyView> | undefined): string => (view ? statusRow(view, true, 0).join() : '');
   return (overview) => {
-    const { live, policies } = overview;
+    const { live, policies, warning } = overview;
+    const present = new Set(policies.map(({ policy }) => policy?.uid));
+    // With a warning, the list may only be incomplete.
+    const gone = warning ? [] : [...shown.values()].filter(({ policy }) => !present.has(policy?.uid));
+    const changed = new Set(policies.filter((view) => rowOf(view) !== rowOf(shown.get(view.policy?.uid))));
     const warnings = warningsOf(overview, display);
     if (warnings.join() !== warned) writeLines(stderr, warnings);
-    warned = warnings.join();
-    // Rows as of a fixed time, so that a countdown is not a change.
-    const rows = new Map(policies.map((view) => [view.policy?.uid, statusRow(view, true, 0).join()]));
-    const changed = policies.map(({ policy }) => shown?.get(policy?.uid) !== rows.get(policy?.uid));
     if (display.json) {
-      for (const policy of policies.filter((_, index) => changed[index])) stdout.write(jsonText({ live, policy }, 0));
+      for (const policy of changed) stdout.write(jsonText({ live, policy }, 0));
+      for (const policy of gone) stdout.write(jsonText({ live, policy, gone: true }, 0));
     } else {
-      writeLines(
-        stdout,
-        linesOf(policies, display).filter((_, line) => (line === 0 ? !shown : changed[line - 1])),
-      );
+      const [header = '', ...rows] = linesOf(policies, display);
+      writeLines(stdout, [
+        ...(warned === undefined ? [header] : []),
+        ...rows.filter((_, index) => policies[index] && changed.has(policies[index])),
+        ...gone.map((view) => `${nameCells(view, !display.namespace).join('   ')} is gone`),
+      ]);
     }
-    shown = rows;
+    warned = warnings.join();
+    for (const view of changed) shown.set(view.policy?.uid, view);
+    for (const view of gone) shown.delete(view.policy?.uid);
   };
 }
 

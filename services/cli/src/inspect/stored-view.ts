@@ -1,7 +1,8 @@
 import type { Plain } from '@tideline/contracts';
 import type { Capacity, ConditionView, DecisionRecord, PolicyView } from '@tideline/contracts/views';
+import { stateOf } from '@tideline/keda';
 import type { PolicyStatus } from '@tideline/kinds/schema';
-import type { StoredPolicy } from '../client/policy-kinds.ts';
+import { KEDA, type StoredPolicy } from '../client/policy-kinds.ts';
 import type { Found } from '../client/stored-policies.ts';
 
 type Fields = Record<string, unknown>;
@@ -37,15 +38,22 @@ const CAPACITIES: Record<string, (spec: Fields, status: Fields, name: string) =>
     spec.minNodes ?? 0,
     spec.maxNodes,
   ],
-  ScaledObject: (spec) => [
+  ScaledObject: (spec, status) => [
     kedaTarget(spec),
+    status.currentReplicas,
     undefined,
-    undefined,
-    undefined,
+    status.desiredReplicas,
     spec.minReplicaCount ?? 0,
     spec.maxReplicaCount,
   ],
-  ScaledJob: (spec) => ['Jobs', undefined, undefined, undefined, spec.minReplicaCount ?? 0, spec.maxReplicaCount],
+  ScaledJob: (spec, status) => [
+    'Jobs',
+    status.unfinishedJobs,
+    undefined,
+    status.desiredJobs,
+    spec.minReplicaCount ?? 0,
+    spec.maxReplicaCount,
+  ],
 };
 
 function capacityOf(kind: string, { spec, status = {}, metadata }: StoredPolicy): Plain<Capacity> {
@@ -74,7 +82,12 @@ function conditionOf({ type, status, reason, message }: Fields): Plain<Condition
 }
 
 /** What an object's status knows, in the form of a live view. It has no readings. */
-export function storedView({ kind: { kind }, policy }: Found): Plain<PolicyView> {
+export function storedView({ kind: { kind, apiVersion }, policy: stored }: Found): Plain<PolicyView> {
+  // KEDA's status has no room for Tideline's, which is in an annotation.
+  const policy =
+    apiVersion === KEDA
+      ? { ...stored, status: { ...stored.status, ...stateOf({ ...stored, apiVersion, kind }) } }
+      : stored;
   const { namespace = '', name, uid, generation = 0 } = policy.metadata;
   const { conditions = [], lastDecision } = (policy.status ?? {}) as PolicyStatus;
   return {

@@ -37,6 +37,8 @@ function expiryOf(flags: ReserveFlags, nowMs: number): number {
 }
 
 function promiseOf(flags: ReserveFlags, nowMs: number): { replicas: number; expiresAtMs: number } | undefined {
+  if (flags.release && (flags.replicas ?? flags.for ?? flags.until) !== undefined)
+    throw new UsageError('--release ends the whole reservation now: leave out --replicas, --for and --until');
   if (flags.release) return undefined;
   if (flags.replicas === undefined) throw new UsageError('give --replicas, or --release to end a reservation');
   return { replicas: flags.replicas, expiresAtMs: expiryOf(flags, nowMs) };

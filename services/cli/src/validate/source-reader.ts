@@ -21,6 +21,7 @@ export interface SourceReader {
 }
 
 const MAX_TIMEOUT_MS = 30_000;
+const TRAVEL_MS = 10_000;
 
 function throughObserver({ client, close }: ObserverLink): SourceReader {
   return {
@@ -28,7 +29,8 @@ function throughObserver({ client, close }: ObserverLink): SourceReader {
       const source = sourceNameOf(signal);
       const sourceJson = JSON.stringify({ [source]: signal[source] });
       const timeoutMs = Math.min(MAX_TIMEOUT_MS, signalTiming(signal).timeoutMs);
-      return (await client.readSource({ namespace, sourceJson, timeoutMs, podSelector })).reading ?? {};
+      const request = { namespace, sourceJson, timeoutMs, podSelector };
+      return (await client.readSource(request, { timeoutMs: timeoutMs + TRAVEL_MS })).reading ?? {};
     },
     close,
   };

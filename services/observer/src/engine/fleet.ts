@@ -75,7 +75,9 @@ export function startFleet(engine: Engine, kinds: readonly ObservedKind[]): Flee
     find: (kind, name) => loops.get(`${kind}/${objectKey(name)}`),
     ownerOf(kind, name) {
       const policy = kinds.find((known) => known.kind === kind)?.policies.get(name);
-      return policy && membership.ownerOf(shardKeyOf(policy))?.identity;
+      // A store of a cluster-scoped kind ignores the namespace that it is asked about.
+      if (!policy || objectKey(policy.metadata) !== objectKey(name)) return undefined;
+      return membership.ownerOf(shardKeyOf(policy))?.identity;
     },
     async drain() {
       unsubscribe();
