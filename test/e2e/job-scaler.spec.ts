@@ -1,4 +1,4 @@
-import type { JobScaler } from '@tideline/kinds/job-scaler';
+import { jobFactsOf, type JobScaler, type StoredJob } from '@tideline/kinds/job-scaler';
 import { afterAll, beforeAll, describe, it, type ExpectStatic } from 'vitest';
 import { createWorkload } from '../autoscalers/index.ts';
 import {
@@ -112,6 +112,25 @@ describe.concurrent('a JobScaler', () => {
     await kubelet.finishPod(pod!, 1);
     await queue.settlesAt(3);
     await eventually(async () => expect(await queue.names()).toHaveLength(2));
+  });
+
+  it('waits before it replaces a Job whose predecessor failed too', async ({ expect }) => {
+    const { namespace } = await createQueue(expect, { minJobs: 1, jobTemplate: template() });
+    const jobOf = async (step: number) => {
+      const job = (await namespace.list<StoredJob>('Job')).map(jobFactsOf).find((one) => one.step === step);
+      expect(job).toBeDefined();
+      return job!;
+    };
+    for (const step of [1, 2]) {
+      const pod = await eventually(async () => {
+        const [found] = await namespace.list<KubeObject>('Pod', `job-name=${(await jobOf(step)).name}`);
+        expect(found).toMatchObject({ status: { phase: 'Running' } });
+        return found!;
+      });
+      await kubelet.finishPod(pod, 1);
+    }
+    const third = await eventually(() => jobOf(3));
+    expect(third.createdAtMs - (await jobOf(2)).end!.atMs).toBeGreaterThanOrEqual(5000);
   });
 
   it('counts a Job as pending until its pod has the conditions asked for', async ({ expect }) => {

@@ -1,7 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { JobAction } from '@tideline/contracts/jobs';
-import type { JobScaler } from '@tideline/kinds/job-scaler';
-import { connectKube, type Kube } from '@tideline/kube';
+import { JOB_SCALER_LABEL, type JobScaler } from '@tideline/kinds/job-scaler';
+import { connectKube, KubeError, type Kube } from '@tideline/kube';
 import { silentTelemetry } from '@tideline/telemetry';
 import { startCluster, type Cluster, type KubeObject } from '@tideline/test/stack';
 import { systemClock } from '@tideline/timing';
@@ -32,6 +32,7 @@ async function createPolicy(fields: object = {}, name = 'work') {
   await namespace.apply({ apiVersion: 'tideline.dev/v1alpha1', kind: 'JobScaler', metadata: { name }, spec });
   const policy = await namespace.get<JobScaler>('JobScaler', name);
   return {
+    policy,
     names: async () => (await namespace.list<KubeObject>('Job')).map(({ metadata }) => metadata.name),
     apply: (action: Partial<Plain<JobAction>>) =>
       kind.apply(
@@ -63,6 +64,18 @@ it('deletes no Job that the policy wants kept', async () => {
   await apply({ create: 1 });
   await apply({ remove: await names() });
   expect(await names()).toHaveLength(1);
+});
+
+it('creates Jobs although an outdated one cannot be deleted, and says so', async () => {
+  const { policy, apply, names } = await createPolicy({ rollout: { strategy: 'Immediate' } });
+  await apply({ create: 1 });
+  const guarded = { ...kube, delete: () => Promise.reject(new KubeError(403, 'Forbidden', 'denied')) };
+  const context = { clock: systemClock, telemetry: silentTelemetry(), kube: guarded, namespace: undefined };
+  const actor = createJobKind(context, { kind: kind.kind, records: kind.records, label: JOB_SCALER_LABEL });
+  policy.spec.jobTemplate.metadata = { labels: { version: '2' } };
+  const value = { afterClaim: 1, create: 1, remove: await names(), unfinished: 1 };
+  await expect(actor.apply(policy, { case: 'jobs', value }, {})).rejects.toThrow('denied');
+  expect(await names()).toHaveLength(2);
 });
 
 it.each([{ pause: {} }, { dryRun: true }])('creates nothing under %j', async (fields) => {

@@ -75,21 +75,25 @@ async function createJob({ kube, policy, label, call }: Errand, step: number, in
   }
 }
 
-async function carryOut(errand: Errand, action: Plain<JobAction>): Promise<void> {
+async function createJobs(errand: Errand, jobs: JobFacts[], action: Plain<JobAction>): Promise<void> {
   const { policy, records, call } = errand;
-  if (action.create < 0 || action.create > MAX_JOBS_PER_STEP) {
-    throw new InvalidField('jobs.create', `must be from 0 to ${String(MAX_JOBS_PER_STEP)}`);
-  }
-  if (policy.metadata.deletionTimestamp !== undefined) throw new Refusal('Stale', 'the policy is being deleted');
-  const jobs = await listJobs(errand);
-  await removeJobs(errand, jobs, action.remove);
-  if (action.create === 0) return;
-
   checkRoom(errand, jobs, action);
   const detail = JSON.stringify({ jobs: action.create });
   const { sequence } = await records.claim(policy, { after: action.afterClaim, detail }, call);
   const indexes = Array.from({ length: action.create }, (_, index) => index);
   await inBatches(indexes, (index) => createJob(errand, sequence, index));
+}
+
+async function carryOut(errand: Errand, action: Plain<JobAction>): Promise<void> {
+  if (action.create < 0 || action.create > MAX_JOBS_PER_STEP) {
+    throw new InvalidField('jobs.create', `must be from 0 to ${String(MAX_JOBS_PER_STEP)}`);
+  }
+  if (errand.policy.metadata.deletionTimestamp !== undefined) throw new Refusal('Stale', 'the policy is being deleted');
+  const jobs = await listJobs(errand);
+  // Removing comes first, as it may free a quota, but an old Job that cannot be deleted must not hold up new work.
+  const [removal] = await Promise.allSettled([removeJobs(errand, jobs, action.remove)]);
+  if (action.create > 0) await createJobs(errand, jobs, action);
+  if (removal.status === 'rejected') throw removal.reason;
 }
 
 export function createJobKind(context: ActuatorContext, translated?: JobKindOptions): ActuatedKind<JobScaler> {
