@@ -1,3 +1,4 @@
+import type { Autoscaler } from '@tideline/kinds/autoscaler';
 import { simulate } from '@tideline/simulator';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { autoscaler } from '../autoscalers/index.ts';
@@ -55,6 +56,8 @@ it('keeps real consumers within their wait through a ramp, as simulated, and goe
   await eventually(async () => (await stream.waits()).length === sent);
   await eventually(() => counts.at(-1)?.replicas === 0, { timeoutMs: 150_000 });
   watch.stop();
+  const { status } = await namespace.get<Autoscaler>('Autoscaler', 'worker');
+  expect(status?.checkpoint).toMatch(/"maxWait":\{.*"speed":.*"startupMs":/);
 
   const rampAtMs = startAtMs + WARM_UP_SECONDS * 1000;
   const waits = (await stream.waits())
