@@ -1,8 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
+import {
+  clusterTriggerAuthenticationKind,
+  scaledJobKind,
+  scaledObjectKind,
+  triggerAuthenticationKind,
+} from '@tideline/keda';
 import { crdOf, type KindDefinition } from '@tideline/kinds/schema';
 import { stringify } from 'yaml';
-
-const HEADER = '# Generated from libs/kinds by `npm run generate`. Do not edit.\n';
 
 export async function findKinds(): Promise<KindDefinition[]> {
   const kinds = new Set<KindDefinition>();
@@ -14,14 +18,24 @@ export async function findKinds(): Promise<KindDefinition[]> {
   return [...kinds];
 }
 
-export async function crdFiles(): Promise<Map<string, string>> {
+function folderOf(folder: string, source: string, kinds: KindDefinition[]): [string, string][] {
   const yaml = (value: object): string =>
-    HEADER + stringify(value, { aliasDuplicateObjects: false, lineWidth: 120, version: '1.1' });
-  const kinds = await findKinds();
-  const files = new Map(kinds.map((kind) => [`deploy/crds/${kind.plural}.yaml`, yaml(crdOf(kind))]));
+    `# Generated from ${source} by \`npm run generate\`. Do not edit.\n` +
+    stringify(value, { aliasDuplicateObjects: false, lineWidth: 120, version: '1.1' });
   const resources = kinds.map((kind) => `${kind.plural}.yaml`);
-  return files.set(
-    'deploy/crds/kustomization.yaml',
-    yaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources }),
-  );
+  return [
+    ...kinds.map((kind): [string, string] => [`${folder}/${kind.plural}.yaml`, yaml(crdOf(kind))]),
+    [
+      `${folder}/kustomization.yaml`,
+      yaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', resources }),
+    ],
+  ];
+}
+
+export async function crdFiles(): Promise<Map<string, string>> {
+  const kedaKinds = [scaledObjectKind, scaledJobKind, triggerAuthenticationKind, clusterTriggerAuthenticationKind];
+  return new Map([
+    ...folderOf('deploy/crds', 'libs/kinds', await findKinds()),
+    ...folderOf('deploy/keda-crds', 'libs/keda', kedaKinds),
+  ]);
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { GROUP, VERSION, type KindDefinition } from './kind.ts';
+import type { KindDefinition } from './kind.ts';
 
 /** A schema in the structural form that the API server takes. */
 export interface StructuralSchema {
@@ -53,13 +53,14 @@ function rootSchema(kind: KindDefinition): StructuralSchema {
 }
 
 export function crdOf(kind: KindDefinition): object {
+  const [group = '', version] = kind.apiVersion.split('/');
   const age = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${kind.plural}.${GROUP}` },
+    metadata: { name: `${kind.plural}.${group}` },
     spec: {
-      group: GROUP,
+      group,
       scope: kind.namespaced ? 'Namespaced' : 'Cluster',
       names: {
         kind: kind.kind,
@@ -70,7 +71,7 @@ export function crdOf(kind: KindDefinition): object {
       },
       versions: [
         {
-          name: VERSION,
+          name: version,
           served: true,
           storage: true,
           subresources: { status: kind.status ? {} : undefined, scale: kind.scale },

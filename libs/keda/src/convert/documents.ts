@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { Untranslatable } from '../gap.ts';
+import type { Lookups, Store } from '../inputs/lookups.ts';
+
+const texts = z
+  .record(z.string(), z.coerce.string())
+  .nullish()
+  .transform((entries) => entries ?? undefined);
+
+/** What every document must have to be converted or consulted. */
+export const documentSchema = z.looseObject({
+  apiVersion: z.string().default(''),
+  kind: z.string(),
+  metadata: z.object({
+    name: z.string({ error: 'is required' }).min(1),
+    namespace: z.string().optional(),
+    labels: texts.optional(),
+    annotations: texts.optional(),
+    ownerReferences: z.array(z.object({ kind: z.string() })).nullish(),
+  }),
+  spec: z.unknown().optional(),
+});
+
+export type Document = z.infer<typeof documentSchema>;
+
+/** Finds another document of the input. One that names no namespace goes with any. */
+export type Find = (kind: string, name: string) => Document | undefined;
+
+export function indexDocuments(documents: readonly Document[]): (namespace: string | undefined) => Find {
+  const byName = Map.groupBy(documents, ({ kind, metadata }) => `${kind}/${metadata.name}`);
+  return (namespace) => (kind, name) => {
+    const named = byName.get(`${kind}/${name}`) ?? [];
+    const exact = named.findLast(({ metadata }) => metadata.namespace === namespace);
+    return exact ?? named.findLast(({ metadata }) => metadata.namespace === undefined || namespace === undefined);
+  };
+}
+
+function decoded(name: string, base64: string): string {
+  try {
+    return new TextDecoder().decode(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
+  } catch {
+    throw new Untranslatable(`the data of Secret "${name}" is not base64`);
+  }
+}
+
+function dataOf(store: Store, document: Document | undefined): Record<string, string> | undefined {
+  if (!document) return undefined;
+  const [data = {}, stringData] = [document.data, document.stringData].map((entries) => texts.safeParse(entries).data);
+  if (store === 'ConfigMap') return data;
+  const entries = Object.entries(data).map(([key, value]): [string, string] => [
+    key,
+    decoded(document.metadata.name, value),
+  ]);
+  return { ...Object.fromEntries(entries), ...stringData };
+}
+
+export function lookupsIn(find: Find): Lookups {
+  return {
+    absence: 'is not in the input; add it',
+    data: (store, name) => Promise.resolve(dataOf(store, find(store, name))),
+    workload: ({ kind, name }) => Promise.resolve(find(kind, name)),
+    token: () => Promise.reject(new Untranslatable('native policies cannot use bound tokens', ['authenticationRef'])),
+    authentication({ kind, name }) {
+      if (kind !== 'TriggerAuthentication') {
+        const advice =
+          'native policies read only their own namespace; copy the Secret there and use a TriggerAuthentication';
+        return Promise.reject(new Untranslatable(advice, ['authenticationRef']));
+      }
+      const found = find(kind, name);
+      return Promise.resolve(found && { spec: found.spec });
+    },
+  };
+}

@@ -1,0 +1,1 @@
+export { CONVERTIBLE_KINDS, convertManifests, type Conversion } from './convert.ts';

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+
+export type Path = PropertyKey[];
+
+/** Something in an object that Tideline cannot carry over. The message never holds a credential. */
+export interface Gap {
+  path: Path;
+  message: string;
+}
+
+/** Gives up translating one part of an object. The path, if any, is relative to that part. */
+export class Untranslatable extends Error {
+  readonly path: Path;
+
+  constructor(message: string, path: Path = []) {
+    super(message);
+    this.name = 'Untranslatable';
+    this.path = path;
+  }
+}
+
+/** Any other error is thrown again. */
+export function gapFrom(error: unknown, base: Path): Gap {
+  if (!(error instanceof Untranslatable)) throw error;
+  return { path: [...base, ...error.path], message: error.message };
+}
+
+/** Gives undefined for a part that cannot be translated, and adds the reason to `gaps`. */
+export function attempt<Part>(gaps: Gap[], base: Path, translate: () => Part): Part | undefined {
+  try {
+    return translate();
+  } catch (error) {
+    gaps.push(gapFrom(error, base));
+    return undefined;
+  }
+}
+
+export function gapText({ path, message }: Gap): string {
+  return path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message;
+}
+
+/** Reads a value by its schema. Fields that the schema lacks are gaps, but do not make the rest unreadable. */
+export function readBySchema<Value>(
+  schema: z.ZodType<Value>,
+  value: unknown,
+  base: Path,
+  gaps: Gap[],
+): Value | undefined {
+  const { data, error } = schema.safeParse(value);
+  for (const issue of error?.issues ?? []) {
+    const path = [...base, ...issue.path];
+    if (issue.code !== 'unrecognized_keys') gaps.push({ path, message: issue.message });
+    else gaps.push(...issue.keys.map((key) => ({ path: [...path, key], message: 'this field is not supported' })));
+  }
+  return error?.issues.every(({ code }) => code === 'unrecognized_keys') ? (value as Value) : data;
+}
+
+/** Drops what is undefined, so that equal translations compare equal. */
+export function compact<Value extends object>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value)) as Value;
+}

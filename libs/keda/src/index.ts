@@ -1,0 +1,12 @@
+export { gapText, Untranslatable, type Gap } from './gap.ts';
+export { hasKedaFinalizer, isHpaOf, type HpaFacts } from './handover.ts';
+export type { Lookups, Shelf } from './inputs/lookups.ts';
+export { KEDA_FINALIZER, KEDA_GROUP, KEDA_LEASES, KEDA_RUNNING, SCALED_JOB_LABEL, STATE_ANNOTATION } from './names.ts';
+export { inheritedAtCreation } from './scaled-job.ts';
+export { clusterTriggerAuthenticationKind, triggerAuthenticationKind } from './schema/authentication.ts';
+export { scaledJobKind } from './schema/scaled-job.ts';
+export { scaledObjectKind, type ScaledObjectStatus } from './schema/scaled-object.ts';
+export { scaledJobs, scaledObjects, type ServedKind } from './served-kinds.ts';
+export { stateAnnotations, stateOf, type State } from './state.ts';
+export { kedaConditions, kedaStatusPatch, UNTRANSLATABLE } from './status.ts';
+export type { Translation } from './translation.ts';

@@ -1,0 +1,58 @@
+import type { SecretRef } from '@tideline/kinds/schema';
+
+interface KeySelector {
+  name: string;
+  key: string;
+  optional?: boolean;
+}
+
+type WholeSelector = Omit<KeySelector, 'key'>;
+
+export interface Container {
+  name: string;
+  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: KeySelector; configMapKeyRef?: KeySelector } }[];
+  envFrom?: { prefix?: string; secretRef?: WholeSelector; configMapRef?: WholeSelector }[];
+}
+
+export type Store = 'Secret' | 'ConfigMap';
+
+/** The objects of one namespace. A method throws Untranslatable for what it may not give. */
+export interface Shelf {
+  /** Decoded values, or undefined when there is no such object. */
+  data(store: Store, name: string): Promise<Readonly<Record<string, string>> | undefined>;
+  token(serviceAccount: string): Promise<string>;
+}
+
+/** What a translation may consult: a cluster, or the other documents of a file. */
+export interface Lookups extends Shelf {
+  /** Ends the sentence about an object that was not found, such as "does not exist". */
+  absence: string;
+  /** `elsewhere` is where a ClusterTriggerAuthentication's Secrets are. */
+  authentication(ref: { kind: string; name: string }): Promise<{ spec: unknown; elsewhere?: Shelf } | undefined>;
+  workload(ref: { apiVersion: string; kind: string; name: string }): Promise<{ spec?: unknown } | undefined>;
+}
+
+/** One parameter of a trigger. */
+export interface Value {
+  /** Absent when it could not be read. */
+  text?: string;
+  /** Why it could not be read. */
+  problem?: string;
+  /** Set for a Secret of the policy's own namespace, which a source can read and renew by itself. */
+  ref?: SecretRef;
+  secret?: boolean;
+}
+
+export async function readKey(
+  lookups: Lookups,
+  store: Store,
+  { name, key, optional }: KeySelector,
+  elsewhere?: Shelf,
+): Promise<Value> {
+  const data = await (elsewhere ?? lookups).data(store, name);
+  const text = data && Object.hasOwn(data, key) ? data[key] : undefined;
+  const origin = store === 'Secret' ? { secret: true, ref: elsewhere ? undefined : { name, key } } : {};
+  if (text !== undefined) return { ...origin, text };
+  if (optional && data) return { text: '' };
+  return { ...origin, problem: `${store} "${name}" ${data ? `has no key "${key}"` : lookups.absence}` };
+}

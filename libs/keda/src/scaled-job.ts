@@ -1,0 +1,126 @@
+import { jobScalerKind, type JobScalerSpec, type JobSignal } from '@tideline/kinds/job-scaler';
+import { isSet, usersOwn } from './annotations.ts';
+import { secondsText } from './behavior.ts';
+import { attempt, compact, readBySchema, Untranslatable, type Gap } from './gap.ts';
+import { environmentOf } from './inputs/environment.ts';
+import type { Lookups } from './inputs/lookups.ts';
+import { decimalOf, listOf } from './scalars.ts';
+import { scaledJobKind, type ScaledJobSpec } from './schema/scaled-job.ts';
+import { checked, DEFAULT_MAX, DEFAULT_POLLING_SECONDS, type Source, type Translation } from './translation.ts';
+import { cronWindows } from './triggers/cron.ts';
+import {
+  activationOf,
+  isUsage,
+  readTriggers,
+  signalsOf,
+  targetOf,
+  type ReadTrigger,
+} from './triggers/read-triggers.ts';
+
+type JobMetadata = NonNullable<JobScalerSpec['jobTemplate']['metadata']>;
+
+const COMBINATIONS = { max: undefined, min: 'Min', avg: 'Average', sum: 'Sum' } as const;
+const OBJECT_ONLY_ANNOTATIONS = ['paused-replicas', 'paused-scale-in', 'paused-scale-out', 'force-activation'];
+
+/** The labels and annotations that a ScaledJob passes on to its Jobs. */
+export function inheritedByJobs({ metadata: { labels, annotations } }: Source): JobMetadata {
+  const excluded = listOf(annotations?.['scaledjob.keda.sh/job-excluded-labels']) ?? [];
+  const kept = Object.entries(labels ?? {}).filter(([key]) => !excluded.includes(key));
+  return compact({ labels: usersOwn(Object.fromEntries(kept)), annotations: usersOwn(annotations) });
+}
+
+/** With the generation on them, a KEDA that comes back does not take the Jobs for outdated ones and delete them. */
+export function inheritedAtCreation(object: Source & { metadata: { generation?: number } }): JobMetadata {
+  const { labels, annotations } = inheritedByJobs(object);
+  return {
+    labels,
+    annotations: { ...annotations, 'scaledjob.keda.sh/generation': String(object.metadata.generation ?? 0) },
+  };
+}
+
+function deductionOf({ scalingStrategy = {} }: ScaledJobSpec): Pick<JobScalerSpec, 'deduct' | 'custom'> {
+  const {
+    strategy,
+    customScalingQueueLengthDeduction: jobs,
+    customScalingRunningJobPercentage: share,
+  } = scalingStrategy;
+  if (strategy === 'accurate' || strategy === 'eager') return { deduct: 'Pending' };
+  if (strategy !== 'custom') return { deduct: 'Unfinished' };
+  const unfinishedShare = share?.length ? (decimalOf(share) ?? -1) : undefined;
+  if (unfinishedShare !== undefined && (unfinishedShare < 0 || unfinishedShare > 1)) {
+    throw new Untranslatable('write a fraction from 0 to 1, such as "0.5"', ['customScalingRunningJobPercentage']);
+  }
+  return { deduct: 'Custom', custom: { jobs, unfinishedShare } };
+}
+
+function jobSpecOf({ jobTargetRef }: ScaledJobSpec): JobScalerSpec['jobTemplate']['spec'] {
+  const { template = {} } = jobTargetRef;
+  const restartPolicy = template.spec?.restartPolicy?.length ? template.spec.restartPolicy : 'OnFailure';
+  return { ...jobTargetRef, template: { ...template, spec: { ...template.spec, restartPolicy } } };
+}
+
+function rolloutOf({ rollout = {}, rolloutStrategy = rollout.strategy }: ScaledJobSpec): JobScalerSpec['rollout'] {
+  return {
+    strategy: rolloutStrategy === 'gradual' ? 'Gradual' : 'Immediate',
+    propagation: rollout.propagationPolicy === 'foreground' ? 'Foreground' : undefined,
+  };
+}
+
+/** All of a ScaledJob but its signals: what the actuator can work out without Secrets. */
+export function outlineScaledJob(object: Source): Translation<JobScalerSpec> & { given?: ScaledJobSpec } {
+  const gaps: Gap[] = [];
+  const given = readBySchema(scaledJobKind.spec, object.spec, ['spec'], gaps);
+  if (!given) return { spec: undefined, gaps };
+  const { annotations } = object.metadata;
+  for (const name of OBJECT_ONLY_ANNOTATIONS) {
+    const key = `autoscaling.keda.sh/${name}`;
+    const applies = name === 'paused-replicas' ? annotations?.[key] !== undefined : isSet(annotations, name);
+    if (applies) gaps.push({ path: ['metadata', 'annotations', key], message: 'only a ScaledObject takes this' });
+  }
+  const { minReplicaCount: min, maxReplicaCount: max = DEFAULT_MAX, scalingStrategy = {} } = given;
+  const schedules = cronWindows(given.triggers).map(({ schedule }) => schedule);
+  const outline: JobScalerSpec = {
+    minJobs: min && Math.min(min, max),
+    maxJobs: max,
+    combine: COMBINATIONS[scalingStrategy.multipleScalersCalculation ?? 'max'],
+    ...attempt(gaps, ['spec', 'scalingStrategy'], () => deductionOf(given)),
+    pendingPodConditions: scalingStrategy.pendingPodConditions,
+    successfulJobsHistoryLimit: given.successfulJobsHistoryLimit,
+    failedJobsHistoryLimit: given.failedJobsHistoryLimit,
+    rollout: rolloutOf(given),
+    schedules: schedules.length > 0 ? schedules : undefined,
+    pause: isSet(annotations, 'paused') ? {} : undefined,
+    jobTemplate: { spec: jobSpecOf(given) },
+  };
+  return { spec: checked(jobScalerKind.spec, outline, gaps), gaps, given };
+}
+
+function signalOf(one: ReadTrigger, { pollingInterval = DEFAULT_POLLING_SECONDS }: ScaledJobSpec): JobSignal {
+  const { name, source, trigger } = one;
+  if (isUsage(trigger)) throw new Untranslatable('a ScaledJob has no workload to measure', ['type']);
+  if (trigger.metricType) throw new Untranslatable('a ScaledJob takes none', ['metricType']);
+  const interval = source.formula === undefined ? secondsText(pollingInterval) : undefined;
+  return { name, ...source, interval, perReplica: targetOf(one), activationThreshold: activationOf(one) };
+}
+
+/** It rejects only if a lookup fails for a reason that may pass. */
+export async function translateScaledJob(object: Source, lookups: Lookups): Promise<Translation<JobScalerSpec>> {
+  const { spec: outline, gaps, given } = outlineScaledJob(object);
+  if (!outline || !given) return { spec: undefined, gaps };
+  const environment = environmentOf(lookups, {
+    label: 'jobTargetRef',
+    load: () => Promise.resolve(given.jobTargetRef),
+  });
+  const container = given.envSourceContainerName;
+  const { read, secrets } = await readTriggers(
+    object.metadata,
+    given.triggers,
+    { lookups, environment, container },
+    gaps,
+  );
+  const signals = signalsOf(read, gaps, (one) => signalOf(one, given));
+  const { minJobs, maxJobs, ...rest } = outline;
+  const spec =
+    signals.length > 0 ? checked(jobScalerKind.spec, { minJobs, maxJobs, signals, ...rest }, gaps) : undefined;
+  return { spec, secrets, gaps };
+}

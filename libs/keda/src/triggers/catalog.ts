@@ -1,0 +1,51 @@
+import { isQuantity, parseQuantity } from '@tideline/kinds/quantity';
+import { kafka } from './kafka.ts';
+import { awsSqsQueue, natsJetstream, pulsar, rabbitmq } from './queues.ts';
+import { redisList, redisStream } from './redis.ts';
+import { mysql, postgresql } from './sql.ts';
+import { thresholds, type Translator } from './trigger.ts';
+import { external, githubRunner, metricsApi, prometheus } from './web.ts';
+
+const kubernetesWorkload: Translator = (parameters) => ({
+  source: { pods: { selector: parameters.required('podSelector'), groupByNode: parameters.flag('groupByNode') } },
+  ...thresholds(parameters, 'value'),
+});
+
+function usage(resource: 'cpu' | 'memory'): Translator {
+  return (parameters) => {
+    const value = parameters.required('value');
+    if (!isQuantity(value)) parameters.refuse('value', 'write a percentage such as 70, or a quantity such as 500m');
+    return {
+      source: { [resource]: { container: parameters.text('containerName') } },
+      target: { key: 'value', value: parseQuantity(value) },
+    };
+  };
+}
+
+/** Every trigger type that reads something. `cron` reads nothing, and becomes a schedule. */
+export const TRANSLATORS: ReadonlyMap<string, Translator> = new Map(
+  Object.entries({
+    redis: redisList('single'),
+    'redis-cluster': redisList('cluster'),
+    'redis-sentinel': redisList('sentinel'),
+    'redis-streams': redisStream('single'),
+    'redis-cluster-streams': redisStream('cluster'),
+    'redis-sentinel-streams': redisStream('sentinel'),
+    rabbitmq,
+    'nats-jetstream': natsJetstream,
+    kafka,
+    'apache-kafka': kafka,
+    pulsar,
+    prometheus,
+    postgresql,
+    mysql,
+    'metrics-api': metricsApi,
+    'kubernetes-workload': kubernetesWorkload,
+    cpu: usage('cpu'),
+    memory: usage('memory'),
+    'aws-sqs-queue': awsSqsQueue,
+    'github-runner': githubRunner,
+    external: external(undefined),
+    'external-push': external(true),
+  }),
+);

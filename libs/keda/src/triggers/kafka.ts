@@ -1,0 +1,64 @@
+import type { SourceSpec } from '@tideline/kinds/sources';
+import { listOf } from '../scalars.ts';
+import { certificatesOf, loginOf, wantsTls } from './access.ts';
+import type { Parameters } from './parameters.ts';
+import { thresholds, type Translator } from './trigger.ts';
+
+type Kafka = NonNullable<SourceSpec['kafka']>;
+
+const MECHANISMS = {
+  none: undefined,
+  plaintext: 'PLAIN',
+  scram_sha256: 'SCRAM-SHA-256',
+  scram_sha512: 'SCRAM-SHA-512',
+  oauthbearer: 'OAUTHBEARER',
+} as const;
+
+function saslOf(parameters: Parameters): Kafka['sasl'] {
+  const mechanism = parameters.choice('sasl', MECHANISMS);
+  parameters.choice('saslTokenProvider', { bearer: true });
+  if (!mechanism) return undefined;
+  const login = { mechanism, ...loginOf(parameters), passwordSecretRef: parameters.requiredSecret('password') };
+  if (mechanism !== 'OAUTHBEARER') return login;
+  return {
+    ...login,
+    tokenUrl: parameters.required('oauthTokenEndpointUri'),
+    scopes: listOf(parameters.text('scopes')),
+    extensions: parameters.map('oauthExtensions'),
+  };
+}
+
+function topicOf(parameters: Parameters): Pick<Kafka, 'topic' | 'partitions'> {
+  const topic = parameters.text('topic');
+  const partitions = parameters.text('partitionLimitation');
+  if (topic?.includes(',')) parameters.refuse('topic', "name one topic, or leave it out for all of the group's");
+  if (partitions !== undefined && topic === undefined) parameters.refuse('partitionLimitation', 'needs a topic');
+  return { topic, partitions };
+}
+
+function ceilingOf(parameters: Parameters): Kafka['ceiling'] {
+  const [unlimited, lagging] = [parameters.flag('allowIdleConsumers'), parameters.flag('limitToPartitionsWithLag')];
+  if (unlimited && lagging) parameters.refuse('limitToPartitionsWithLag', 'cannot be true beside allowIdleConsumers');
+  if (unlimited) return 'none';
+  return lagging ? 'laggingPartitions' : undefined;
+}
+
+export const kafka: Translator = (parameters) => {
+  if (!parameters.has('bootstrapServers')) parameters.refuse('bootstrapServers', 'is required');
+  parameters.accept('version', 'fullMetadata');
+  const lag = thresholds(parameters, 'lagThreshold', 10);
+  const even = parameters.flag('ensureEvenDistributionOfPartitions');
+  const settings: Kafka = {
+    ...parameters.either('brokers', 'bootstrapServers'),
+    group: parameters.required('consumerGroup'),
+    ...topicOf(parameters),
+    offsetReset: parameters.choice('offsetResetPolicy', { latest: 'latest', earliest: 'earliest' } as const),
+    ignoreUncommitted: parameters.flag('scaleToZeroOnInvalidOffset'),
+    ignoreStuck: parameters.flag('excludePersistentLag'),
+    ceiling: ceilingOf(parameters),
+    evenDistribution: even ? { lagPerReplica: lag.target?.value ?? 0 } : undefined,
+    sasl: saslOf(parameters),
+    tls: wantsTls(parameters) ? certificatesOf(parameters) : undefined,
+  };
+  return { source: { kafka: settings }, ...lag };
+};
