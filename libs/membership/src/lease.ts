@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import type { KubeObject, Selection } from '@tideline/kube';
 
 export const DEFAULT_GROUP = 'tideline-observer';
+/** Observers that only shadow KEDA keep apart, so that they take no policy from those that would act on it. */
+export const SHADOW_GROUP = 'tideline-shadow';
 export const DEFAULT_LEASE_SECONDS = 7;
 
 const GROUP_LABEL = 'tideline.dev/observer-group';

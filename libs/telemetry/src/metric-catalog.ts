@@ -42,6 +42,21 @@ const observer = {
     labels: ['outcome'],
     help: 'GitHub webhook deliveries. The outcome is reserved, released, ignored, unauthorized, invalid, limited or failed.',
   },
+  tideline_shadow_difference: {
+    type: 'gauge',
+    labels: POLICY,
+    help: "Under --keda=shadow, the replicas or Jobs that Tideline would have, less KEDA's.",
+  },
+  tideline_shadow_changes_total: {
+    type: 'counter',
+    labels: ['kind', 'sooner'],
+    help: "KEDA's changes of a count. Sooner is true for those that Tideline would already have made.",
+  },
+  tideline_shadow_lead_seconds_total: {
+    type: 'counter',
+    labels: ['kind'],
+    help: 'How much sooner Tideline would have made those changes, added up.',
+  },
   tideline_observers: { type: 'gauge', labels: [], help: 'Observers that share the policies.' },
   tideline_lease_held: { type: 'gauge', labels: [], help: '1 while this observer holds its Lease and may act.' },
 } as const;

@@ -8,7 +8,7 @@ import { createRecords } from './records.ts';
 import { createWorkerKind } from './worker/index.ts';
 
 /** Every kind that this actuator serves. */
-export function openKinds(context: ActuatorContext, options: ActuatorOptions): ActuatedKind[] {
+export async function openKinds(context: ActuatorContext, options: ActuatorOptions): Promise<ActuatedKind[]> {
   const externalTargets = connectExternalTargets(options.externalTargets);
   const records = createRecords<Autoscaler>(context, autoscalerKind);
   const autoscalers = createAutoscalerKind(context, { kind: autoscalerKind.kind, records, externalTargets });
@@ -24,5 +24,6 @@ export function openKinds(context: ActuatorContext, options: ActuatorOptions): A
   kinds.push(createWorkerKind(context, options));
   // Nodes belong to the whole cluster.
   if (context.namespace === undefined) kinds.push(createNodeScalerKind(context, options));
+  if (options.managesKeda) kinds.push(...(await import('./keda/index.ts')).openKedaKinds(context, externalTargets));
   return kinds;
 }

@@ -5,6 +5,8 @@ export interface ActuatorOptions extends ActuatorContext {
   listen: Listener;
   /** Where the observers keep their Leases. */
   leaseNamespace: string;
+  /** Also act on ScaledObjects and ScaledJobs. */
+  managesKeda?: boolean;
   /** The image of Workers' sidecars. */
   sidecarImage?: string | undefined;
   externalTargets: ReadonlyMap<string, Endpoint>;

@@ -1,6 +1,6 @@
 import { ActuatorService } from '@tideline/contracts/actuator';
-import { watchFences } from '@tideline/membership';
 import { checkBatch, implement, requirePeer, startServer, type RunningService } from '@tideline/rpc';
+import { watchAllFences } from './engine/fences.ts';
 import { createGate, failureFrom } from './engine/gate.ts';
 import { applyDecision, writeReport } from './engine/orders.ts';
 import { openKinds } from './kinds.ts';
@@ -20,8 +20,8 @@ async function each<Item, Result>(
 export async function startActuator(options: ActuatorOptions): Promise<RunningService> {
   const { kube, clock, telemetry, namespace, listen } = options;
   const context = { kube, clock, telemetry, namespace };
-  const fences = watchFences({ kube, clock, namespace: options.leaseNamespace });
-  const kinds = openKinds(context, options);
+  const fences = watchAllFences({ kube, clock, namespace: options.leaseNamespace });
+  const kinds = await openKinds(context, options);
   const gate = createGate(context, kinds, fences);
   const stopDeleting = deleteExpiredReservations(context);
 

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { registerCertificates } from './commands/certificates.ts';
 import { registerConsole } from './commands/console.ts';
 import { registerCompletion } from './commands/completion.ts';
+import { registerConvert } from './commands/convert.ts';
 import { registerInspection } from './commands/inspect.ts';
 import { registerOperations } from './commands/operate.ts';
 import { registerServices } from './commands/services.ts';
@@ -21,6 +22,7 @@ export function createProgram(context: CliContext): Command {
     registerInspection,
     registerOperations,
     registerValidate,
+    registerConvert,
     registerServices,
     registerConsole,
     registerSidecar,

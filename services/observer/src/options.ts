@@ -2,6 +2,7 @@ import type { Kube } from '@tideline/kube';
 import type { Endpoint, Listener } from '@tideline/rpc';
 import type { Telemetry } from '@tideline/telemetry';
 import type { Clock } from '@tideline/timing';
+import type { KedaSettings } from './keda/settings.ts';
 
 export interface ObserverOptions {
   listen: Listener;
@@ -29,6 +30,8 @@ export interface ObserverOptions {
   /** Namespaces whose policies may use the observer's own cloud identity. */
   cloudIdentityNamespaces: string[];
   quietTraceRatio: number;
+  /** KEDA's objects are not read when this is absent. */
+  keda?: KedaSettings | undefined;
   /** Where to take webhooks; nowhere when absent. */
   webhook: { host: string; port: number } | undefined;
 }

@@ -1,5 +1,5 @@
 import type { Autoscaler } from '@tideline/kinds/autoscaler';
-import { joinObservers } from '@tideline/membership';
+import { joinObservers, SHADOW_GROUP } from '@tideline/membership';
 import { joinHostPort, startServer, type RunningService } from '@tideline/rpc';
 import { createSourceHub } from '@tideline/sources';
 import { sleep, type Clock } from '@tideline/timing';
@@ -35,7 +35,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
   const server = await startServer({ ...listen, telemetry, services: [implementObserver(started.promise)] });
 
   const context = { kube, sources, clock, telemetry, namespace };
-  const kinds = openKinds(context, options);
+  const kinds = await openKinds(context, options);
   const autoscalers = kinds[0]?.policies as PolicyFeed<Autoscaler>;
   const deciders = connectDeciders({ standard: options.decider, registered: options.deciders });
   const actuator = connectActuator(options.actuator);
@@ -47,6 +47,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
     clock,
     telemetry,
     namespace: options.leaseNamespace,
+    group: options.keda?.mode === 'shadow' ? SHADOW_GROUP : undefined,
     identity,
     address,
   });

@@ -43,6 +43,7 @@ export interface ClusterFlags {
   leaseNamespace?: string;
   externalTarget: string[];
   nodeProviderTlsDir?: string;
+  keda: 'off' | 'shadow' | 'manage';
 }
 
 export function clusterFlags(): Option[] {
@@ -53,6 +54,9 @@ export function clusterFlags(): Option[] {
       '--node-provider-tls-dir <folder>',
       'holds the folders that NodeScalers name in tls.directory; defaults to /etc/tideline/node-providers',
     ),
+    flag('--keda <mode>', "shadow decides for KEDA's objects and writes nothing to them; manage takes them over")
+      .choices(['off', 'shadow', 'manage'])
+      .default('off'),
     flag('--watch-namespace <name>', 'serve only this namespace'),
     flag(
       '--lease-namespace <name>',
@@ -68,6 +72,8 @@ export interface ObserverFlags {
   registerDecider: string[];
   allowAddress: string[];
   cloudIdentityNamespace: string[];
+  kedaClusterAuthNamespace?: string;
+  kedaServiceAccount: string[];
   quietTraceRatio: number;
   webhookHost: string;
   webhookPort?: number;
@@ -85,6 +91,14 @@ export function observerFlags(): Option[] {
     listFlag(
       '--cloud-identity-namespace <name>',
       "let this namespace's policies use the observer's own cloud identity",
+    ),
+    flag(
+      '--keda-cluster-auth-namespace <name>',
+      'let every namespace use ClusterTriggerAuthentications, whose Secrets are in this one',
+    ),
+    listFlag(
+      '--keda-service-account <namespace/name>',
+      'let TriggerAuthentications ask for tokens of this service account',
     ),
     ratioFlag('--quiet-trace-ratio', 'the share of evaluations that are traced although they change nothing', 0.001),
     flag('--webhook-host <host>', 'where to take GitHub webhooks').default('127.0.0.1'),

@@ -1,6 +1,8 @@
 import { hostname } from 'node:os';
 import type { Kube } from '@tideline/kube';
+import type { ObserverOptions } from '@tideline/observer';
 import type { RunningService } from '@tideline/rpc';
+import { UsageError } from '../context.ts';
 import { listenerOf, namedEndpoints, peerEndpoint } from '../options/endpoints.ts';
 import type { ActuatorFlags, ClusterFlags, ListenFlags, ObserverFlags } from '../options/service-flags.ts';
 import type { Runtime } from './serve.ts';
@@ -61,11 +63,23 @@ async function actuator(runtime: Runtime, flags: ActuatorCall, listen: ListenFla
     startActuator({
       ...cluster,
       sidecarImage: flags.sidecarImage,
+      managesKeda: flags.keda === 'manage',
       listen: listenerOf(listen, flags.port),
       clock: runtime.context.clock,
       telemetry,
     }),
   );
+}
+
+function kedaSettingsOf({
+  keda: mode,
+  kedaClusterAuthNamespace: home,
+  kedaServiceAccount,
+}: ObserverCall): ObserverOptions['keda'] {
+  const mistake = kedaServiceAccount.find((account) => !/^[-a-z0-9]+\/[-a-z0-9.]+$/.test(account));
+  if (mistake !== undefined) throw new UsageError(`--keda-service-account takes namespace/name, not "${mistake}"`);
+  if (mode === 'off') return undefined;
+  return { mode, clusterAuthNamespace: home === '' ? undefined : home, serviceAccounts: kedaServiceAccount };
 }
 
 async function observer(runtime: Runtime, flags: ObserverCall, peers: ListenFlags = flags): Promise<RunningService> {
@@ -78,6 +92,7 @@ async function observer(runtime: Runtime, flags: ObserverCall, peers: ListenFlag
     deciders: namedEndpoints('--register-decider', flags.registerDecider, flags),
     allowedAddresses: flags.allowAddress,
     cloudIdentityNamespaces: flags.cloudIdentityNamespace,
+    keda: kedaSettingsOf(flags),
     quietTraceRatio: flags.quietTraceRatio,
     webhook: flags.webhookPort === undefined ? undefined : { host: flags.webhookHost, port: flags.webhookPort },
   };

@@ -12,6 +12,7 @@ interface Hpa extends KubeObject {
 interface Rival {
   name: string;
   target: string;
+  ownerUid: string | undefined;
 }
 
 /** Keeps each target to one writer. Policies for one target share a shard key, so they all meet in one observer. */
@@ -20,6 +21,10 @@ export interface Writers {
   enter(policy: PolicyObject, onChange: () => void): Cancel;
   /** Why this policy may not write its target; `unknown` until the HPAs have been listed. */
   objection(policy: PolicyObject): Problem | 'unknown' | undefined;
+  /** The HPAs of the policy's target; undefined until their list has been answered. */
+  hpasOf(policy: PolicyObject): Rival[] | undefined;
+  /** Listens as `enter` does, without contending. */
+  onChange(policy: PolicyObject, listener: () => void): Cancel;
   readonly fresh: boolean;
   close(): void;
 }
@@ -42,6 +47,7 @@ export function watchWriters({ kube, namespace }: ObserverContext): Writers {
     project: ({ metadata, spec }) => ({
       name: metadata.name,
       target: workloadKey(metadata.namespace, spec.scaleTargetRef),
+      ownerUid: metadata.ownerReferences?.find(({ controller }) => controller)?.uid,
     }),
   });
   const hpasOf = hpas.index(({ target }) => [target]);
@@ -83,6 +89,8 @@ export function watchWriters({ kube, namespace }: ObserverContext): Writers {
       const senior = contenders.get(target)?.find((other) => seniority(other) < seniority(policy));
       return senior && taken(`the older ${senior.kind} "${senior.metadata.name}"`);
     },
+    hpasOf: (policy) => (hpas.synced || hpas.error ? hpasOf(shardKeyOf(policy)) : undefined),
+    onChange: (policy, listener) => listeners.add(shardKeyOf(policy), listener),
     get fresh() {
       return hpas.fresh;
     },

@@ -1,0 +1,13 @@
+- op: add
+  path: /rules/-
+  value: { apiGroups: [keda.sh], resources: [scaledobjects, scaledjobs], verbs: [list, watch] }
+- op: add
+  path: /rules/-
+  value: { apiGroups: [keda.sh], resources: [triggerauthentications, clustertriggerauthentications], verbs: [get] }
+# For parameters from ConfigMaps and from a workload's environment.
+- op: add
+  path: /rules/-
+  value: { apiGroups: [''], resources: [configmaps], verbs: [get] }
+- op: add
+  path: /rules/-
+  value: { apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get] }

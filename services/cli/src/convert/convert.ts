@@ -1,0 +1,36 @@
+import { gapText, type Gap } from '@tideline/keda';
+import { CONVERTIBLE_KINDS, convertManifests, type Conversion } from '@tideline/keda/convert';
+import { stringify } from 'yaml';
+import { SilentFailure, UsageError, type CliContext } from '../context.ts';
+import { readManifests, type Manifest } from '../manifests/index.ts';
+
+function remarksOn({ object, locate }: Manifest, { outcome, gaps, notes }: Conversion): string[] {
+  const { name } = (object.metadata ?? {}) as { name?: unknown };
+  const subject = typeof name === 'string' ? `${object.kind} "${name}"` : object.kind;
+  const line = (level: string, gap: Gap): string => `${level}: ${locate(gap.path)}: ${subject}: ${gapText(gap)}`;
+  const dryRun = { path: [], message: 'it is printed with dryRun: true; remove that once the above is dealt with' };
+  return [
+    ...gaps.map((gap) => line(outcome === 'failed' ? 'error' : 'not carried over', gap)),
+    ...(outcome === 'partial' ? [line('note', dryRun)] : []),
+    ...notes.map((note) => line(outcome === 'skipped' ? 'skipped' : 'note', note)),
+  ];
+}
+
+/** Prints whatever can be converted, and fails if anything that should have been could not. */
+export async function convert(files: string[], context: CliContext): Promise<void> {
+  if (files.length === 0 && (context.stdin as NodeJS.ReadStream).isTTY) {
+    throw new UsageError('name a file, or pipe manifests to standard input');
+  }
+  const { manifests, errors } = await readManifests(files.length > 0 ? files : ['-'], context);
+  const conversions = await convertManifests(manifests.map(({ object }) => object));
+  const printed = conversions.flatMap((conversion) => conversion.manifests);
+  const failed = errors.length > 0 || conversions.some(({ outcome }) => outcome === 'failed');
+
+  // Quoted for YAML 1.1, which kubectl reads.
+  const options = { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
+  context.stdout.write(printed.map((manifest) => stringify(manifest, options)).join('---\n'));
+  const remarks = manifests.flatMap((manifest, at) => (conversions[at] ? remarksOn(manifest, conversions[at]) : []));
+  for (const line of [...errors.map((error) => `error: ${error}`), ...remarks]) context.stderr.write(`${line}\n`);
+  if (failed) throw new SilentFailure();
+  if (printed.length === 0) throw new Error(`there is nothing to convert; give any of ${CONVERTIBLE_KINDS.join(', ')}`);
+}

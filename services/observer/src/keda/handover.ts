@@ -1,0 +1,86 @@
+import { hasKedaFinalizer, isHpaOf, KEDA_RUNNING } from '@tideline/keda';
+import { RESTORE_FINALIZER } from '@tideline/kinds/autoscaler';
+import type { LiveLeases } from '@tideline/membership';
+import { errorMessage } from '@tideline/telemetry';
+import type { Cancel } from '@tideline/timing';
+import type { Writers } from '../autoscaler/writers.ts';
+import type { Look } from '../kind.ts';
+import type { KedaObject } from './objects.ts';
+
+/** What stands between one object and its being scaled by Tideline. */
+export interface Handover {
+  /** While KEDA runs, or the object is being deleted. This comes before any problem with its translation. */
+  obstacle(): Look | undefined;
+  /** While something of KEDA's is left on an object that can be translated. */
+  step(): Look | undefined;
+  close(): void;
+}
+
+export interface HandoverOptions {
+  keda: LiveLeases;
+  writers: Writers;
+}
+
+function kedaLook({ tenure }: LiveLeases): Look | undefined {
+  const refuse = (message: string): Look => ({ next: 'report', problem: { reason: KEDA_RUNNING, message } });
+  if (tenure.state === 'held') return refuse(`KEDA's operator holds the Lease ${tenure.lease}; stop it to hand over`);
+  if (tenure.state === 'free') return undefined;
+  return tenure.error ? refuse(`cannot tell whether KEDA is running: ${errorMessage(tenure.error)}`) : { next: 'wait' };
+}
+
+export function followHandover(
+  { keda, writers }: HandoverOptions,
+  current: () => KedaObject<unknown>,
+  wake: () => void,
+): Handover {
+  const stopListening = keda.onChange(wake);
+  let stopWaiting: Cancel | undefined;
+  // The watches show the handover a moment after it is done.
+  let announced = false;
+
+  /** The names of KEDA's HPAs for the object, once they are known. */
+  function hpasOfKeda(): string[] | undefined {
+    const object = current();
+    stopWaiting?.();
+    stopWaiting = writers.onChange(object, wake);
+    return writers.hpasOf(object)?.flatMap((hpa) => (isHpaOf({ ...object, spec: object.given }, hpa) ? hpa.name : []));
+  }
+
+  function takeOver(message: string): Look {
+    const events = announced ? [] : [{ reason: 'TookOver', message }];
+    const commit = (): void => {
+      announced = true;
+    };
+    return { next: 'act', conclusion: { action: { case: 'handover', value: {} }, reason: 'TookOver', events, commit } };
+  }
+
+  function letGo(): Look {
+    const hpas = hpasOfKeda();
+    if (!hpas) return { next: 'wait' };
+    const keepCount = hpas.length === 0 && writers.objection(current()) !== undefined;
+    const action = { case: 'restore', value: { keepCount } } as const;
+    return { next: 'act', conclusion: { action, reason: 'Released', commit: () => undefined } };
+  }
+
+  return {
+    obstacle() {
+      const { metadata } = current();
+      const held = hasKedaFinalizer(metadata) || metadata.finalizers?.includes(RESTORE_FINALIZER);
+      const look = kedaLook(keda);
+      if (look) announced = false;
+      return look ?? (held && metadata.deletionTimestamp !== undefined ? letGo() : undefined);
+    },
+    step() {
+      const { metadata } = current();
+      if (metadata.deletionTimestamp !== undefined) return undefined;
+      const hpas = hpasOfKeda();
+      if (!hpas) return { next: 'wait' };
+      if (hpas[0]) return takeOver(`Took over from KEDA, and deleted HorizontalPodAutoscaler "${hpas[0]}"`);
+      return hasKedaFinalizer(metadata) ? takeOver('Took over from KEDA') : undefined;
+    },
+    close() {
+      stopListening();
+      stopWaiting?.();
+    },
+  };
+}

@@ -1,0 +1,99 @@
+import {
+  clusterTriggerAuthenticationKind,
+  triggerAuthenticationKind,
+  Untranslatable,
+  type Lookups,
+  type Shelf,
+} from '@tideline/keda';
+import { CONFIG_MAPS, KubeError, SECRETS, type Resource } from '@tideline/kube';
+import { createBriefCache } from '@tideline/timing';
+import type { ObserverContext } from '../kind.ts';
+import type { KedaSettings } from './settings.ts';
+
+interface Stored {
+  spec?: unknown;
+  data?: Record<string, string>;
+}
+
+const SERVICE_ACCOUNTS: Resource = {
+  apiVersion: 'v1',
+  kind: 'ServiceAccount',
+  plural: 'serviceaccounts',
+  namespaced: true,
+};
+const NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
+// Long enough for the objects of one namespace to share a read.
+const SHARE_MS = 1000;
+const TOKEN_SECONDS = 3600;
+
+// A refusal is an answer. Anything else may pass, and leaves the last translation in force.
+function refusalOf(action: string): (error: unknown) => never {
+  return (error) => {
+    const refused = error instanceof KubeError && [403, 404].includes(error.status);
+    throw refused ? new Untranslatable(`the observer cannot ${action}: ${error.message}`) : error;
+  };
+}
+
+/** What translations may read in the cluster, by `get` alone: one namespace, and whatever the operator has allowed. */
+export function createLookups(
+  { kube, clock }: ObserverContext,
+  settings: KedaSettings,
+): (namespace: string) => Lookups {
+  const objects = createBriefCache<Stored | undefined>(clock, SHARE_MS);
+  const tokens = createBriefCache<string>(clock, (TOKEN_SECONDS * 1000) / 3);
+
+  function get(resource: Resource, namespace: string | undefined, name: string): Promise<Stored | undefined> {
+    if (!NAME.test(name)) return Promise.resolve(undefined);
+    const key = `${resource.apiVersion}/${resource.plural}/${namespace ?? ''}/${name}`;
+    return objects(key, () =>
+      kube.get<Stored>(resource, { namespace, name }).catch(refusalOf(`read ${resource.kind} "${name}"`)),
+    );
+  }
+
+  async function mint(namespace: string, name: string): Promise<string> {
+    const request = { metadata: { name }, spec: { expirationSeconds: TOKEN_SECONDS } };
+    const { status } = await kube
+      .create<{ status: { token: string } }>(SERVICE_ACCOUNTS, namespace, request, { subresource: 'token' })
+      .catch(refusalOf(`get a token for ServiceAccount "${name}"`));
+    return status.token;
+  }
+
+  const shelfOf = (namespace: string): Shelf => ({
+    async data(store, name) {
+      const stored = await get(store === 'Secret' ? SECRETS : CONFIG_MAPS, namespace, name);
+      if (!stored || store === 'ConfigMap') return stored && (stored.data ?? {});
+      return Object.fromEntries(
+        Object.entries(stored.data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]),
+      );
+    },
+    async token(name) {
+      const account = `${namespace}/${name}`;
+      if (settings.serviceAccounts.includes(account)) return tokens(account, () => mint(namespace, name));
+      throw new Untranslatable(`a bound token needs the operator's --keda-service-account ${account}`, [
+        'authenticationRef',
+      ]);
+    },
+  });
+
+  return (namespace) => ({
+    ...shelfOf(namespace),
+    absence: 'does not exist',
+    async workload({ apiVersion, kind, name }) {
+      const resource = await kube.discover(apiVersion, kind);
+      return resource?.namespaced && resource.subresources.includes('scale')
+        ? get(resource, namespace, name)
+        : undefined;
+    },
+    async authentication({ kind, name }) {
+      const { clusterAuthNamespace: home } = settings;
+      if (kind === triggerAuthenticationKind.kind) {
+        const found = await get(triggerAuthenticationKind, namespace, name);
+        return found && { spec: found.spec };
+      }
+      if (home === undefined)
+        throw new Untranslatable(`a ${kind} needs the operator's --keda-cluster-auth-namespace`, ['authenticationRef']);
+      const found = await get(clusterTriggerAuthenticationKind, undefined, name);
+      return found && { spec: found.spec, elsewhere: shelfOf(home) };
+    },
+  });
+}

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { kedaConditions, stateOf, type ServedKind, type State } from '@tideline/keda';
+import type { PolicyObject } from '@tideline/kinds/schema';
+import type { Store } from '@tideline/kube';
+import type { ObserverContext } from '../kind.ts';
+import type { KedaSettings } from './settings.ts';
+
+/** One of KEDA's objects as the engine sees it. Its spec only places it; the observer that owns it translates `given`. */
+export interface KedaObject<Spec> extends PolicyObject<Spec, State> {
+  given: unknown;
+}
+
+function statusOf(stored: PolicyObject): State {
+  const state = stateOf(stored);
+  const { conditions } = (stored.status ?? {}) as { conditions?: unknown };
+  if (isDeepStrictEqual(conditions, kedaConditions(stored.kind, state))) return state;
+  // KEDA's status no longer says what the annotation does. This makes the engine write both again.
+  const { observedGeneration: _generation, ...outdated } = state;
+  return outdated;
+}
+
+// The state annotation is not one, so writing it is no reason to evaluate again.
+function isSetting([key]: [string, string]): boolean {
+  return key.includes('keda.sh/');
+}
+
+export function watchKedaObjects<Spec>(
+  { kube, namespace }: ObserverContext,
+  served: ServedKind<Spec>,
+  { mode }: KedaSettings,
+): Store<KedaObject<Spec>> {
+  const { resource } = served;
+  const { apiVersion, kind } = resource;
+  return kube.openStore<PolicyObject, KedaObject<Spec>>({
+    resource,
+    namespace,
+    project(raw) {
+      const { managedFields: _fields, ...metadata } = raw.metadata as PolicyObject['metadata'] & {
+        managedFields?: unknown;
+      };
+      const annotations = Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(isSetting));
+      const status = mode === 'manage' ? statusOf({ ...raw, kind }) : undefined;
+      return {
+        apiVersion,
+        kind,
+        metadata: { ...metadata, annotations },
+        spec: served.standstill(raw),
+        status,
+        given: raw.spec,
+      };
+    },
+  });
+}

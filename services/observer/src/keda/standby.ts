@@ -1,0 +1,38 @@
+import { objectKey } from '@tideline/kube';
+import type { LiveLeases } from '@tideline/membership';
+import type { ObservedKind } from '../kind.ts';
+
+/** A kind that has no policies while other observers, which do more than shadow, are at work on them. */
+export function onStandby(kind: ObservedKind, others: LiveLeases): ObservedKind {
+  const all = kind.policies;
+  const serving = (): boolean => others.tenure.state === 'free';
+  const policies: ObservedKind['policies'] = {
+    get: (name) => (serving() ? all.get(name) : undefined),
+    values: () => (serving() ? all.values() : []),
+    subscribe(listener) {
+      const cancels = [
+        all.subscribe((key, current, previous) => {
+          if (serving()) listener(key, current, previous);
+        }),
+        others.onChange(() => {
+          for (const policy of all.values())
+            listener(objectKey(policy.metadata), serving() ? policy : undefined, undefined);
+        }),
+      ];
+      return () => {
+        for (const cancel of cancels) cancel();
+      };
+    },
+    onHealth: (listener) => all.onHealth(listener),
+    get synced() {
+      return all.synced;
+    },
+    get fresh() {
+      return all.fresh;
+    },
+    get error() {
+      return all.error;
+    },
+  };
+  return { ...kind, policies };
+}

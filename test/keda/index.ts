@@ -1,0 +1,2 @@
+export { conditionOf, generatedHpa, holdLease, KEDA_FINALIZER, releaseLease, untilCondition } from './stand-in.ts';
+export { createQueue, scaledJob, scaledObject, type Queue } from './manifests.ts';
