@@ -8,7 +8,7 @@ import { serviceTotal } from './usage.ts';
 
 const STANDING = 100;
 const PERIODS = 6;
-const CYCLE_MS = 500;
+const CYCLE_MS = 1000;
 
 const heapMiB = async (service: Service): Promise<number> =>
   (await serviceTotal(service, /^nodejs_heap_size_used_bytes/)) / 2 ** 20;

@@ -3,6 +3,7 @@ import type { RunningService } from '@tideline/rpc';
 import { errorMessage, serveOperations, startTelemetry, type Telemetry } from '@tideline/telemetry';
 import type { CliContext } from '../context.ts';
 import type { ProcessFlags } from '../options/service-flags.ts';
+import { keepHeapSmall } from './heap.ts';
 
 /** What a launcher starts its services with. */
 export interface Runtime {
@@ -20,6 +21,7 @@ export async function serve(
   flags: ProcessFlags,
   launch: (runtime: Runtime) => Promise<unknown>,
 ): Promise<void> {
+  keepHeapSmall();
   const stopping = context.stopSignal();
   const providers = await startTelemetry({ env: context.env, version: context.version, logLevel: flags.logLevel });
   const telemetries = new Map<string, Telemetry>();
