@@ -4,6 +4,7 @@ import { errorMessage, serveOperations, startTelemetry, type Telemetry } from '@
 import type { CliContext } from '../context.ts';
 import type { ProcessFlags } from '../options/service-flags.ts';
 import { keepHeapSmall } from './heap.ts';
+import { missedSigterm } from './missed-sigterm.ts';
 
 /** What a launcher starts its services with. */
 export interface Runtime {
@@ -21,6 +22,7 @@ export async function serve(
   flags: ProcessFlags,
   launch: (runtime: Runtime) => Promise<unknown>,
 ): Promise<void> {
+  if (missedSigterm()) return;
   keepHeapSmall();
   const stopping = context.stopSignal();
   const providers = await startTelemetry({ env: context.env, version: context.version, logLevel: flags.logLevel });
