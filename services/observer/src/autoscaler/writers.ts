@@ -23,8 +23,6 @@ export interface Writers {
   objection(policy: PolicyObject): Problem | 'unknown' | undefined;
   /** The HPAs of the policy's target; undefined until their list has been answered. */
   hpasOf(policy: PolicyObject): Rival[] | undefined;
-  /** Listens as `enter` does, without contending. */
-  onChange(policy: PolicyObject, listener: () => void): Cancel;
   readonly fresh: boolean;
   close(): void;
 }
@@ -90,7 +88,6 @@ export function watchWriters({ kube, namespace }: ObserverContext): Writers {
       return senior && taken(`the older ${senior.kind} "${senior.metadata.name}"`);
     },
     hpasOf: (policy) => (hpas.synced || hpas.error ? hpasOf(shardKeyOf(policy)) : undefined),
-    onChange: (policy, listener) => listeners.add(shardKeyOf(policy), listener),
     get fresh() {
       return hpas.fresh;
     },

@@ -1,14 +1,16 @@
 import { hasKedaFinalizer, isHpaOf, KEDA_RUNNING } from '@tideline/keda';
 import { RESTORE_FINALIZER } from '@tideline/kinds/autoscaler';
+import { shardKeyOf } from '@tideline/kinds/schema';
 import type { LiveLeases } from '@tideline/membership';
 import { errorMessage } from '@tideline/telemetry';
-import type { Cancel } from '@tideline/timing';
 import type { Writers } from '../autoscaler/writers.ts';
 import type { Look } from '../kind.ts';
 import type { KedaObject } from './objects.ts';
 
 /** What stands between one object and its being scaled by Tideline. */
 export interface Handover {
+  /** The object has changed. */
+  update(): void;
   /** While KEDA runs, or the object is being deleted. This comes before any problem with its translation. */
   obstacle(): Look | undefined;
   /** While something of KEDA's is left on an object that can be translated. */
@@ -34,15 +36,18 @@ export function followHandover(
   wake: () => void,
 ): Handover {
   const stopListening = keda.onChange(wake);
-  let stopWaiting: Cancel | undefined;
+  // A function of its own, or the native tracker would take it along when it withdraws.
+  const onContest = (): void => {
+    wake();
+  };
+  // The object contends for its target from the start, so that a newer policy cannot write while it is being translated.
+  let entry = { key: shardKeyOf(current()), withdraw: writers.enter(current(), onContest) };
   // The watches show the handover a moment after it is done.
   let announced = false;
 
   /** The names of KEDA's HPAs for the object, once they are known. */
   function hpasOfKeda(): string[] | undefined {
     const object = current();
-    stopWaiting?.();
-    stopWaiting = writers.onChange(object, wake);
     return writers.hpasOf(object)?.flatMap((hpa) => (isHpaOf({ ...object, spec: object.given }, hpa) ? hpa.name : []));
   }
 
@@ -63,6 +68,12 @@ export function followHandover(
   }
 
   return {
+    update() {
+      const key = shardKeyOf(current());
+      if (key === entry.key) return;
+      entry.withdraw();
+      entry = { key, withdraw: writers.enter(current(), onContest) };
+    },
     obstacle() {
       const { metadata } = current();
       const held = hasKedaFinalizer(metadata) || metadata.finalizers?.includes(RESTORE_FINALIZER);
@@ -80,7 +91,7 @@ export function followHandover(
     },
     close() {
       stopListening();
-      stopWaiting?.();
+      entry.withdraw();
     },
   };
 }

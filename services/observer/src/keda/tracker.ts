@@ -59,6 +59,7 @@ export function trackKedaObject<Spec>(
     update(next) {
       object = next;
       translator.update(next);
+      handover?.update();
     },
     look(nowMs) {
       const obstacle = handover?.obstacle();

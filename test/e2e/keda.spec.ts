@@ -1,0 +1,422 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { ObserverService } from '@tideline/contracts/observer';
+import { createClient } from '@tideline/rpc';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { createWorkload } from '../autoscalers/index.ts';
+import { customise, manifestsOf } from '../deploy/index.ts';
+import { conditionOf, createQueue, generatedHpa, holdLease, KEDA_FINALIZER, releaseLease } from '../keda/index.ts';
+import { scaledJob, scaledObject, untilCondition } from '../keda/index.ts';
+import { consistently, deployment, eventually, freePort, startCluster, startRedis } from '../stack/index.ts';
+import { startService, startTideline, type Cluster, type KubeObject, type Namespace } from '../stack/index.ts';
+import type { RedisServer, Service } from '../stack/index.ts';
+
+const PASSWORD = 'correct-horse';
+const MAILER = 'ScaledObject/mailer';
+const EAGER = {
+  cooldownPeriod: 0,
+  advanced: { horizontalPodAutoscalerConfig: { behavior: { scaleDown: { stabilizationWindowSeconds: 0 } } } },
+};
+
+let cluster: Cluster;
+let redis: RedisServer;
+let locked: RedisServer;
+let services: Service[] = [];
+let observer: Service;
+
+/** The services run with the rights that the component gives them, and no more. */
+async function install(component: string) {
+  const manifests = await manifestsOf(customise('default', { components: [component] }));
+  for (const manifest of manifests.filter(({ kind }) => /^(Namespace|ServiceAccount|.*Role.*)$/.test(kind))) {
+    await cluster.apply(manifest);
+  }
+  const modeOf = (name: string) =>
+    /"TIDELINE_KEDA","value":"(\w+)"/.exec(
+      JSON.stringify(manifests.find((one) => one.kind === 'Deployment' && one.metadata.name === name)),
+    )?.[1];
+  const optionsOf = async (name: string) => ({
+    cluster: await cluster.namespace('tideline-system').serviceAccount(name),
+    env: { TIDELINE_KEDA: modeOf(name) ?? 'off' },
+  });
+  return { observer: await optionsOf('tideline-observer'), actuator: await optionsOf('tideline-actuator') };
+}
+
+beforeAll(async () => {
+  [cluster, redis, locked] = await Promise.all([
+    startCluster({ audit: true, crds: ['deploy/crds', 'deploy/keda-crds'] }),
+    startRedis(),
+    startRedis({ password: PASSWORD }),
+  ]);
+  const options = await install('keda-manage');
+  services = await Promise.all([startService('decider'), startService('actuator', options.actuator)]);
+  const args = [
+    '--decider',
+    services[0]!.address,
+    '--actuator',
+    services[1]!.address,
+    '--keda-cluster-auth-namespace=default',
+    '--keda-service-account=default/reader',
+  ];
+  observer = await startService('observer', { ...options.observer, args });
+  services.push(observer);
+});
+
+afterAll(async () => {
+  await Promise.all(services.map((service) => service.kill()));
+  await Promise.all([cluster.stop(), redis.stop(), locked.stop()]);
+});
+
+const replicasOf = async (namespace: Namespace, name = 'mailer') =>
+  (await namespace.get<{ spec: { replicas: number } }>('Deployment', name)).spec.replicas;
+const untilReplicas = (namespace: Namespace, count: number, name?: string) =>
+  eventually(async () => expect(await replicasOf(namespace, name)).toBe(count));
+const untilJobs = (namespace: Namespace, count: number) =>
+  eventually(async () => expect(await namespace.list('Job')).toHaveLength(count));
+const annotate = (namespace: Namespace, name: string, value: string | null, kind = 'ScaledObject') =>
+  namespace.patch(kind, kind === 'ScaledJob' ? 'encoder' : 'mailer', {
+    metadata: { annotations: { [`autoscaling.keda.sh/${name}`]: value } },
+  });
+const secret = (password: string, name = 'redis') => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name },
+  stringData: { password },
+});
+const authentication = (kind: string, name: string, spec: object, metadata?: object) => ({
+  apiVersion: 'keda.sh/v1alpha1',
+  kind,
+  metadata: { name, ...metadata },
+  spec,
+});
+const passwordFrom = (name: string) => ({ secretTargetRef: [{ parameter: 'password', name, key: 'password' }] });
+const eventsOf = async (namespace: Namespace) =>
+  (await namespace.list<{ reason: string }>('v1/Event')).map(({ reason }) => reason);
+
+async function setUp(replicas = 0, server = redis) {
+  const namespace = await cluster.newNamespace();
+  await namespace.apply(deployment('mailer', replicas));
+  return { namespace, queue: createQueue(namespace, server) };
+}
+
+describe.concurrent('under --keda=manage', () => {
+  it("a ScaledObject with a TriggerAuthentication scales, shows KEDA's status, and then costs no writes", async () => {
+    const { namespace, queue } = await setUp(0, locked);
+    await namespace.apply([secret(PASSWORD), authentication('TriggerAuthentication', 'redis', passwordFrom('redis'))]);
+    await namespace.apply(
+      scaledObject({ cooldownPeriod: 1, triggers: [queue.trigger({}, { authenticationRef: { name: 'redis' } })] }),
+    );
+    await untilCondition(namespace, MAILER, 'Ready=True ScaledObjectReady');
+
+    await queue.fill(100);
+    await untilReplicas(namespace, 20);
+    await untilCondition(namespace, MAILER, 'Active=True ScalerActive');
+    expect(await namespace.kubectl(['get', 'so', '--no-headers'])).toMatch(
+      /^mailer +apps\/v1.Deployment +mailer +True +True +False +False +redis +redis /,
+    );
+    const stored = await namespace.get('ScaledObject', 'mailer');
+    expect(stored.status).toMatchObject({ originalReplicaCount: 0, health: { 's0-redis': { status: 'Happy' } } });
+    expect(JSON.stringify(stored) + observer.log()).not.toContain(PASSWORD);
+
+    await eventually(async () => (await eventsOf(namespace)).includes('ScaledUp'));
+    const before = cluster.writes({ namespace: namespace.name }).length;
+    await consistently(() => expect(cluster.writes({ namespace: namespace.name })).toHaveLength(before), 2500);
+
+    await namespace.patch('ScaledObject', 'mailer/status', { status: { conditions: null } });
+    await untilCondition(namespace, MAILER, 'Ready=True');
+    await queue.fill(0);
+    await untilReplicas(namespace, 0);
+  });
+
+  it('a ScaledJob makes one Job for each item, and a new label or a pause removes none', async () => {
+    const { namespace, queue } = await setUp(0, locked);
+    await namespace.apply([secret(PASSWORD), authentication('TriggerAuthentication', 'redis', passwordFrom('redis'))]);
+    await queue.fill(3);
+    const triggers = [queue.trigger({ listLength: '1' }, { authenticationRef: { name: 'redis' } })];
+    await namespace.apply(scaledJob({ maxReplicaCount: 5, triggers }, { labels: { team: 'video' } }));
+    await untilJobs(namespace, 3);
+    await untilCondition(namespace, 'ScaledJob/encoder', 'Ready=True ScaledJobReady');
+    const first = await namespace.list('Job');
+    expect(first[0]).toMatchObject({
+      metadata: {
+        labels: { team: 'video', 'scaledjob.keda.sh/name': 'encoder' },
+        annotations: { 'scaledjob.keda.sh/generation': '1' },
+        ownerReferences: [{ apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledJob' }],
+      },
+      spec: { template: { spec: { restartPolicy: 'OnFailure' } } },
+    });
+
+    await namespace.patch('ScaledJob', 'encoder', { metadata: { labels: { team: 'audio' } } });
+    await annotate(namespace, 'paused', 'true', 'ScaledJob');
+    await untilCondition(namespace, 'ScaledJob/encoder', 'Paused=True ScaledJobPaused');
+    await queue.fill(50);
+    await consistently(async () => (await namespace.list('Job')).length === 3, 1200);
+    await namespace.patch('ScaledJob', 'encoder', { metadata: { annotations: null } });
+    await untilJobs(namespace, 5);
+    expect((await namespace.list('Job')).map(({ metadata }) => metadata.uid)).toEqual(
+      expect.arrayContaining(first.map(({ metadata }) => metadata.uid)),
+    );
+  });
+
+  it('the pause annotations pin the count and let it go', async () => {
+    const { namespace, queue } = await setUp();
+    await queue.fill(20);
+    await namespace.apply(scaledObject({ maxReplicaCount: 6, triggers: [queue.trigger()] }));
+    await untilReplicas(namespace, 4);
+    await annotate(namespace, 'paused-replicas', '9');
+    await untilReplicas(namespace, 9);
+    await untilCondition(namespace, MAILER, 'Paused=True ScaledObjectPaused');
+    expect((await namespace.get('ScaledObject', 'mailer')).status).toMatchObject({ pausedReplicaCount: 9 });
+    await annotate(namespace, 'paused-replicas', null);
+    await queue.fill(100);
+    await untilReplicas(namespace, 6);
+  });
+
+  it("a formula combines a trigger set up from the workload's environment with a cron trigger", async () => {
+    const namespace = await cluster.newNamespace();
+    const queue = createQueue(namespace, locked);
+    const container = {
+      name: 'main',
+      image: 'consumer',
+      envFrom: [{ configMapRef: { name: 'redis' } }],
+      env: [
+        { name: 'ADDRESS', value: '$(HOST):$(PORT)' },
+        { name: 'PASSWORD', valueFrom: { secretKeyRef: { name: 'redis', key: 'password' } } },
+      ],
+    };
+    const data = { HOST: '127.0.0.1', PORT: String(locked.port) };
+    await namespace.apply([
+      secret(PASSWORD),
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'redis' }, data },
+    ]);
+    await namespace.apply(deployment('mailer', 0, { containers: [container] }));
+    await queue.fill(30);
+    const hour = new Date().getUTCHours();
+    const window = {
+      timezone: 'UTC',
+      start: `0 ${(hour + 23) % 24} * * *`,
+      end: `0 ${(hour + 2) % 24} * * *`,
+      desiredReplicas: '4',
+    };
+    const triggers = [
+      queue.trigger({ address: '', addressFromEnv: 'ADDRESS', passwordFromEnv: 'PASSWORD' }, { name: 'mail' }),
+      { type: 'cron', name: 'day', metadata: window },
+    ];
+    await namespace.apply(
+      scaledObject({ triggers, advanced: { scalingModifiers: { formula: '(mail + day) / 2', target: '2' } } }),
+    );
+    await untilReplicas(namespace, 9);
+  });
+
+  it('fallback works for a source that never connected', async () => {
+    const { namespace, queue } = await setUp();
+    const triggers = [queue.trigger({ address: `127.0.0.1:${await freePort()}` })];
+    await namespace.apply(scaledObject({ triggers, fallback: { failureThreshold: 1, replicas: 3 } }));
+    await untilReplicas(namespace, 3);
+    await untilCondition(namespace, MAILER, 'Fallback=True FallbackExists');
+    await untilCondition(namespace, MAILER, 'Ready=False TriggerError');
+  });
+
+  it("a ClusterTriggerAuthentication reads the operator's namespace, and follows a rotated Secret", async () => {
+    const { namespace, queue } = await setUp(0, locked);
+    await cluster.apply([
+      secret('outdated', 'shared'),
+      authentication('ClusterTriggerAuthentication', 'shared', passwordFrom('shared')),
+    ]);
+    await queue.fill(10);
+    const authenticationRef = { kind: 'ClusterTriggerAuthentication', name: 'shared' };
+    await namespace.apply(scaledObject({ triggers: [queue.trigger({}, { authenticationRef })] }));
+    await untilCondition(namespace, MAILER, 'Ready=False TriggerError');
+    await cluster.apply(secret(PASSWORD, 'shared'));
+    await untilReplicas(namespace, 2);
+  });
+
+  it('a bound token is made for an account that the operator named, and reaches the source', async () => {
+    const namespace = cluster.namespace('default');
+    const tokens: string[] = [];
+    const api = createServer((request, response) => {
+      tokens.push(request.headers.authorization ?? '');
+      response.end('{"waiting": 6}');
+    });
+    await once(api.listen(0, '127.0.0.1'), 'listening');
+    await namespace.serviceAccount('reader');
+    await namespace.kubectl([
+      'create',
+      'role',
+      'mint',
+      '--verb=create',
+      '--resource=serviceaccounts/token',
+      '--resource-name=reader',
+    ]);
+    await namespace.kubectl([
+      'create',
+      'rolebinding',
+      'mint',
+      '--role=mint',
+      '--serviceaccount=tideline-system:tideline-observer',
+    ]);
+    const url = `http://127.0.0.1:${(api.address() as AddressInfo).port}`;
+    const metadata = { url, valueLocation: 'waiting', targetValue: '2', authMode: 'bearer' };
+    await namespace.apply([
+      deployment('mailer'),
+      authentication('TriggerAuthentication', 'token', {
+        boundServiceAccountToken: [{ parameter: 'token', serviceAccountName: 'reader' }],
+      }),
+      scaledObject({ triggers: [{ type: 'metrics-api', metadata, authenticationRef: { name: 'token' } }] }),
+    ]);
+    await untilReplicas(namespace, 3);
+    expect(Buffer.from(tokens[0]!.split('.')[1]!, 'base64url').toString()).toContain(
+      'system:serviceaccount:default:reader',
+    );
+    await namespace.delete('ScaledObject', 'mailer');
+    api.close();
+  });
+
+  it('a missing authentication is named, and so is the opt-in that a bound token needs', async () => {
+    const { namespace, queue } = await setUp();
+    await namespace.apply(scaledObject({ triggers: [queue.trigger({}, { authenticationRef: { name: 'token' } })] }));
+    const message = async () => (await conditionOf(namespace, MAILER, 'Ready'))?.message;
+    await expect.poll(message).toContain('TriggerAuthentication "token" does not exist');
+    const boundServiceAccountToken = [{ parameter: 'password', serviceAccountName: 'reader' }];
+    await namespace.apply(authentication('TriggerAuthentication', 'token', { boundServiceAccountToken }));
+    await expect.poll(message).toContain(`--keda-service-account ${namespace.name}/reader`);
+  });
+
+  it("an HPA that is not KEDA's is left alone, unless it is to be taken over", async () => {
+    const { namespace, queue } = await setUp(1);
+    const { spec } = generatedHpa({ name: 'mailer' }) as KubeObject;
+    await namespace.apply({
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'own' },
+      spec,
+    });
+    await queue.fill(15);
+    await namespace.apply(
+      scaledObject({ triggers: [queue.trigger()], advanced: { horizontalPodAutoscalerConfig: { name: 'own' } } }),
+    );
+    expect((await untilCondition(namespace, MAILER, 'Ready=False')).message).toContain('HorizontalPodAutoscaler "own"');
+    await namespace.patch('ScaledObject', 'mailer', {
+      metadata: { annotations: { 'scaledobject.keda.sh/transfer-hpa-ownership': 'true' } },
+    });
+    await untilReplicas(namespace, 3);
+  });
+});
+
+describe('beside a running KEDA', () => {
+  async function underKeda(namespace: Namespace, name: string, spec: object) {
+    await namespace.apply(deployment(name, 7));
+    const { metadata } = await namespace.apply(scaledObject(spec, { name, finalizers: [KEDA_FINALIZER] }));
+    await namespace.apply(generatedHpa(metadata));
+    const conditions = [{ type: 'Ready', status: 'True', reason: 'ScaledObjectReady' }];
+    await namespace.patch('ScaledObject', `${name}/status`, {
+      status: { conditions, originalReplicaCount: 2, hpaName: `keda-hpa-${name}` },
+    });
+  }
+  const changesIn = ({ name }: Namespace) =>
+    cluster.writes({ namespace: name }).filter(({ resource }) => resource !== 'events');
+  const finalizersOf = async (namespace: Namespace, kind: string, name: string) =>
+    (await namespace.get(kind, name)).metadata.finalizers;
+
+  it('the handover waits for its Lease, causes no dip, spares what is unsupported, and can be reversed', async () => {
+    await holdLease(cluster);
+    const namespace = await cluster.newNamespace();
+    const queue = createQueue(namespace, redis);
+    await underKeda(namespace, 'mailer', {
+      triggers: [queue.trigger()],
+      advanced: { restoreToOriginalReplicaCount: true },
+    });
+    await underKeda(namespace, 'other', {
+      triggers: [queue.trigger({ listLenght: '9' }), { type: 'azure-queue', metadata: {} }],
+    });
+    await namespace.apply(authentication('TriggerAuthentication', 'redis', {}, { finalizers: [KEDA_FINALIZER] }));
+    await eventually(async () => (await eventsOf(namespace)).filter((reason) => reason === 'KedaRunning').length === 2);
+    expect(changesIn(namespace)).toEqual([]);
+
+    await releaseLease(cluster);
+    await untilCondition(namespace, MAILER, 'Active=False ScalerCooldown');
+    const { message } = await untilCondition(namespace, 'ScaledObject/other', 'Ready=False ScaledObjectCheckFailed');
+    expect(message).toMatch(/triggers\[0\].metadata.listLenght.*triggers\[1\].type.*azure-queue/);
+    expect((await namespace.list('HorizontalPodAutoscaler')).map(({ metadata }) => metadata.name)).toEqual([
+      'keda-hpa-other',
+    ]);
+    expect(await finalizersOf(namespace, 'ScaledObject', 'mailer')).toEqual(['tideline.dev/restore-replicas']);
+    expect(await finalizersOf(namespace, 'ScaledObject', 'other')).toEqual([KEDA_FINALIZER]);
+    await expect.poll(() => finalizersOf(namespace, 'TriggerAuthentication', 'redis')).toBeUndefined();
+    expect(changesIn(namespace).filter(({ subresource }) => subresource === 'scale')).toEqual([]);
+    await queue.fill(50);
+    await untilReplicas(namespace, 10);
+    expect(await eventsOf(namespace)).not.toContain('TargetConflict');
+
+    await holdLease(cluster);
+    await expect.poll(() => finalizersOf(namespace, 'ScaledObject', 'mailer')).toBeUndefined();
+    await namespace.patch('ScaledObject', 'mailer', { metadata: { finalizers: [KEDA_FINALIZER] } });
+    await queue.fill(100);
+    await consistently(async () => (await replicasOf(namespace)) === 10, 1500);
+
+    await releaseLease(cluster);
+    await untilReplicas(namespace, 20);
+    expect(await replicasOf(namespace, 'other')).toBe(7);
+    for (const name of ['mailer', 'other']) await namespace.delete('ScaledObject', name);
+    await eventually(async () => (await namespace.list('ScaledObject')).length === 0);
+    expect(await replicasOf(namespace)).toBe(2);
+  });
+
+  it('a restart keeps the state, and writes nothing', async () => {
+    const { namespace, queue } = await setUp();
+    await queue.fill(10);
+    await namespace.apply([scaledObject({ triggers: [queue.trigger()] }), scaledJob({ triggers: [queue.trigger()] })]);
+    await untilCondition(namespace, MAILER, 'Active=True');
+    await untilCondition(namespace, 'ScaledJob/encoder', 'Active=True');
+    await observer.stop();
+    const before = changesIn(namespace).length;
+    await observer.start();
+    await eventually(
+      async () =>
+        (await observer.metrics()).split(`tideline_signal_value{`).filter((line) => line.includes(namespace.name))
+          .length >= 2,
+    );
+    await consistently(() => expect(changesIn(namespace).slice(before)).toEqual([]), 1000);
+    await queue.fill(15);
+    await untilReplicas(namespace, 3);
+    await untilJobs(namespace, 3);
+  });
+
+  it('shadow mode writes nothing, shows the difference and the lead, and takes no policy from another installation', async () => {
+    await holdLease(cluster);
+    const shadow = await startTideline({ cluster, args: ['--keda=shadow', '--lease-namespace', 'tideline-system'] });
+    services.push(shadow.observer);
+    const client = createClient(ObserverService, { address: shadow.observer.address });
+    const namespace = await cluster.newNamespace();
+    const queue = createQueue(namespace, redis);
+    const comparison = async (name: string) =>
+      (await client.getPolicy({ namespace: namespace.name, name })).policy?.shadow;
+    await queue.fill(35);
+    await underKeda(namespace, 'sender', { ...EAGER, triggers: [queue.trigger()] });
+    await namespace.apply(scaledJob({ triggers: [queue.trigger()] }, { finalizers: [KEDA_FINALIZER] }));
+    await eventually(async () => expect(await comparison('sender')).toMatchObject({ kedaCount: 7, tidelineCount: 7 }));
+
+    await queue.fill(100);
+    await eventually(async () => expect(await comparison('sender')).toMatchObject({ kedaCount: 7, tidelineCount: 20 }));
+    await eventually(async () =>
+      expect(await comparison('encoder')).toMatchObject({ kedaCount: 0, tidelineCount: 20 }),
+    );
+    expect(await shadow.observer.metrics()).toMatch(/tideline_shadow_difference\{[^}]*name="sender"[^}]*\} 13/);
+    await consistently(async () => (await replicasOf(namespace, 'sender')) === 7, 1000);
+    await namespace.patch('Deployment', 'sender', { spec: { replicas: 20 } });
+    await eventually(async () =>
+      expect(await comparison('sender')).toMatchObject({ kedaCount: 20, kedaChanges: 1, soonerChanges: 1 }),
+    );
+    expect((await comparison('sender'))!.lastLeadMs).toBeGreaterThanOrEqual(1000);
+    const byShadow = () => cluster.writes().filter(({ user }) => !user.startsWith('system:serviceaccount:'));
+    expect(new Set(byShadow().map(({ resource }) => resource))).toEqual(new Set(['leases']));
+
+    const native = await createWorkload(await cluster.newNamespace(), redis, { backlog: 10 });
+    await native.untilReplicas(2);
+    expect((await client.listPolicies({ kind: 'Autoscaler' })).policies).toEqual([]);
+    await observer.stop();
+    await native.setBacklog(20);
+    await native.untilReplicas(4);
+    client.close();
+  });
+});
