@@ -34,21 +34,19 @@ export function rulesIn(schema: StructuralSchema, place: string[] = []): PlacedR
   ];
 }
 
-function fits(value: string | number, schema: StructuralSchema): boolean {
-  if (typeof value === 'string')
-    return (
-      schema.type === 'string' &&
-      new RegExp(String(schema.pattern ?? '')).test(value) &&
-      !(value.length > Number(schema.maxLength))
-    );
-  if (schema.type === 'string' || (schema.type === 'integer' && !Number.isInteger(value))) return false;
-  const [least, most] = [Number(schema.minimum), Number(schema.maximum)];
-  return !(
-    value < least ||
-    value > most ||
-    (schema.exclusiveMinimum && value === least) ||
-    (schema.exclusiveMaximum && value === most)
+function isInRange(value: number, schema: StructuralSchema): boolean {
+  const [least, most] = [Number(schema.minimum ?? -Infinity), Number(schema.maximum ?? Infinity)];
+  return (
+    (schema.exclusiveMinimum ? value > least : value >= least) &&
+    (schema.exclusiveMaximum ? value < most : value <= most)
   );
+}
+
+function fits(value: string | number, schema: StructuralSchema): boolean {
+  const { type, pattern = '', maxLength = Infinity } = schema;
+  if (typeof value === 'string')
+    return type === 'string' && new RegExp(String(pattern)).test(value) && value.length <= Number(maxLength);
+  return type !== 'string' && (type !== 'integer' || Number.isInteger(value)) && isInRange(value, schema);
 }
 
 /** A spec of the right shape, which sets at random the fields that the rule speaks of, to values that it may mention. */

@@ -18,13 +18,17 @@ const BY_REASON: Partial<Record<string, string>> = {
   ScaleDownDisabled: 'demand rises, or scaleDown.disabled is removed',
 };
 
+function resumeCommand({ policy }: Plain<PolicyView>): string {
+  const { namespace = '', kind = '', name = '' } = policy ?? {};
+  return `tideline resume ${labelOf({ kind, name })}${namespace && ` -n ${namespace}`}`;
+}
+
 /** What ends the present count, as a phrase that follows "until". */
 export function outlookOf(view: Plain<PolicyView>, nowMs: number): string {
-  const { namespace = '', kind = '', name = '' } = view.policy ?? {};
-  if (conditionWith(view, 'Paused', 'True'))
-    return `it is resumed: tideline resume ${labelOf({ kind, name })}${namespace && ` -n ${namespace}`}`;
+  if (conditionWith(view, 'Paused', 'True')) return `it is resumed: ${resumeCommand(view)}`;
   const { code = '', endsAtMs = 0 } = settlingReason(view.latest) ?? {};
   if (endsAtMs > nowMs) return `${moment(endsAtMs, nowMs)}, if demand stays as it is`;
   if (conditionWith(view, 'Ready', 'False')?.reason === code) return 'that is resolved; Tideline keeps trying';
-  return BY_REASON[code] ?? (kind === 'Worker' ? 'its Autoscaler, its HPA or a user scales it' : 'demand changes');
+  if (view.policy?.kind === 'Worker') return 'its Autoscaler, its HPA or a user scales it';
+  return BY_REASON[code] ?? 'demand changes';
 }
