@@ -87,6 +87,10 @@ export function createAutoscalerKind(
         });
       return;
     }
+    await resetWorkload(policy, to, call);
+  }
+
+  async function resetWorkload(policy: Autoscaler, to: number, call: CallOptions): Promise<void> {
     const target = await workloadOf(policy);
     const stored = target && (await kube.get<Scale>(target.resource, target.name, { ...call, subresource: 'scale' }));
     if (!target || !stored) return;
