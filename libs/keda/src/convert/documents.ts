@@ -1,3 +1,4 @@
+import { objectName } from '@tideline/kinds/schema';
 import { z } from 'zod';
 import { Untranslatable } from '../gap.ts';
 import type { Lookups, Store } from '../inputs/lookups.ts';
@@ -12,7 +13,7 @@ export const documentSchema = z.looseObject({
   apiVersion: z.string().default(''),
   kind: z.string(),
   metadata: z.object({
-    name: z.string({ error: 'is required' }).min(1),
+    name: objectName('Its name.'),
     namespace: z.string().optional(),
     labels: texts.optional(),
     annotations: texts.optional(),

@@ -1,4 +1,4 @@
-import { readKey, type Container, type Lookups, type Value } from './lookups.ts';
+import { readKey, type Container, type Lookups, type Value, type ValueFrom } from './lookups.ts';
 
 /** Finds one variable of a workload's container. */
 export type Environment = (variable: string, container?: string) => Promise<Value>;
@@ -43,6 +43,16 @@ async function expand(scope: Scope, text: string, before: number): Promise<Value
   return { text: expanded, secret: values.some((value) => value?.secret) };
 }
 
+async function fromReference(
+  lookups: Lookups,
+  variable: string,
+  { secretKeyRef, configMapKeyRef }: ValueFrom,
+): Promise<Value> {
+  if (secretKeyRef) return readKey(lookups, 'Secret', secretKeyRef);
+  if (configMapKeyRef) return readKey(lookups, 'ConfigMap', configMapKeyRef);
+  return { problem: `${variable} has a value only inside a running pod` };
+}
+
 /** As the kubelet does: the last entry wins, `env` beats `envFrom`, and $(NAME) sees only what comes before it. */
 async function lookUp(scope: Scope, variable: string, before = Infinity): Promise<Value | undefined> {
   const { lookups, container, known } = scope;
@@ -50,9 +60,7 @@ async function lookUp(scope: Scope, variable: string, before = Infinity): Promis
   const entry = container.env?.[index];
   if (!entry) return fromSources(scope, variable);
   const { value = '', valueFrom } = entry;
-  if (valueFrom?.secretKeyRef) return readKey(lookups, 'Secret', valueFrom.secretKeyRef);
-  if (valueFrom?.configMapKeyRef) return readKey(lookups, 'ConfigMap', valueFrom.configMapKeyRef);
-  if (valueFrom) return { problem: `${variable} has a value only inside a running pod` };
+  if (valueFrom) return fromReference(lookups, variable, valueFrom);
   const expanded = known.get(index) ?? (await expand(scope, String(value), index));
   known.set(index, expanded);
   return expanded;

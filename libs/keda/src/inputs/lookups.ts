@@ -8,9 +8,14 @@ interface KeySelector {
 
 type WholeSelector = Omit<KeySelector, 'key'>;
 
+export interface ValueFrom {
+  secretKeyRef?: KeySelector;
+  configMapKeyRef?: KeySelector;
+}
+
 export interface Container {
   name: string;
-  env?: { name: string; value?: string; valueFrom?: { secretKeyRef?: KeySelector; configMapKeyRef?: KeySelector } }[];
+  env?: { name: string; value?: string; valueFrom?: ValueFrom }[];
   envFrom?: { prefix?: string; secretRef?: WholeSelector; configMapRef?: WholeSelector }[];
 }
 

@@ -50,29 +50,34 @@ async function findAuthentication(
   return { ...found, spec };
 }
 
-export async function inputsOf(
-  trigger: Trigger,
-  { lookups, environment, container }: Surroundings,
-): Promise<TriggerInputs> {
-  const inputs: TriggerInputs = { authentication: new Map(), environment: new Map() };
-  for (const [key, variable] of Object.entries(trigger.metadata)) {
-    if (key.endsWith(FROM_ENV) && variable.trim())
-      inputs.environment.set(key, await environment(variable.trim(), container));
-  }
-  if (!trigger.authenticationRef) return inputs;
-
-  const { spec, elsewhere } = await findAuthentication(lookups, trigger.authenticationRef);
+// Later ones win.
+async function parametersOf(
+  { spec, elsewhere }: { spec: AuthenticationSpec; elsewhere?: Shelf },
+  { lookups, environment }: Surroundings,
+): Promise<Map<string, Value>> {
   const { env = [], configMapTargetRef = [], secretTargetRef = [], boundServiceAccountToken = [] } = spec;
-  const { authentication } = inputs;
-  // Later ones win.
-  for (const { parameter, name, containerName } of env)
-    authentication.set(parameter, await environment(name, containerName));
-  for (const one of configMapTargetRef)
-    authentication.set(one.parameter, await readKey(lookups, 'ConfigMap', one, elsewhere));
-  for (const one of secretTargetRef)
-    authentication.set(one.parameter, await readKey(lookups, 'Secret', one, elsewhere));
+  const values = new Map<string, Value>();
+  for (const one of env) values.set(one.parameter, await environment(one.name, one.containerName));
+  for (const one of configMapTargetRef) values.set(one.parameter, await readKey(lookups, 'ConfigMap', one, elsewhere));
+  for (const one of secretTargetRef) values.set(one.parameter, await readKey(lookups, 'Secret', one, elsewhere));
   for (const { parameter, serviceAccountName } of boundServiceAccountToken) {
-    authentication.set(parameter, { text: await (elsewhere ?? lookups).token(serviceAccountName), secret: true });
+    values.set(parameter, { text: await (elsewhere ?? lookups).token(serviceAccountName), secret: true });
   }
-  return { ...inputs, podIdentity: spec.podIdentity?.provider === 'none' ? undefined : spec.podIdentity };
+  return values;
+}
+
+export async function inputsOf({ metadata, authenticationRef }: Trigger, around: Surroundings): Promise<TriggerInputs> {
+  const environment = new Map<string, Value>();
+  for (const [key, text] of Object.entries(metadata)) {
+    const variable = text.trim();
+    if (key.endsWith(FROM_ENV) && variable) environment.set(key, await around.environment(variable, around.container));
+  }
+  if (!authenticationRef) return { environment, authentication: new Map() };
+  const found = await findAuthentication(around.lookups, authenticationRef);
+  const { podIdentity } = found.spec;
+  return {
+    environment,
+    authentication: await parametersOf(found, around),
+    podIdentity: podIdentity?.provider === 'none' ? undefined : podIdentity,
+  };
 }
