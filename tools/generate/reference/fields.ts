@@ -17,6 +17,11 @@ function rangeOf({ minimum, maximum, exclusiveMinimum }: StructuralSchema): stri
   return maximum === undefined ? ` ${from}` : ` ${from}${exclusiveMinimum ? ', up' : ''} to ${String(maximum)}`;
 }
 
+function sizeLimitOf({ maxItems, maxProperties }: StructuralSchema): string {
+  const most = maxItems ?? maxProperties;
+  return most === undefined ? '' : `, up to ${String(most)}`;
+}
+
 function scalarType(schema: StructuralSchema): string {
   if (Array.isArray(schema.enum)) return schema.enum.map((value) => code(String(value))).join(', ');
   if (isDuration(schema)) return 'duration';
@@ -43,8 +48,7 @@ export function fieldBlocks(root: StructuralSchema, findShape: FindShape): strin
     const elsewhere = path && schema.properties ? findShape(schema, path) : undefined;
     if (elsewhere) return elsewhere;
     addRules(schema, path);
-    const most = schema.maxItems ?? schema.maxProperties;
-    const limit = most === undefined ? '' : `, up to ${String(most)}`;
+    const limit = sizeLimitOf(schema);
     if (schema.items) return `list of ${visit(schema.items, `${path}[]`)}${limit}`;
     if (schema.additionalProperties) return `map of ${visit(schema.additionalProperties, `${path}.*`)}${limit}`;
     for (const [name, field] of Object.entries(schema.properties ?? {})) {
