@@ -97,6 +97,7 @@ export default defineConfig(
     ignores: specs,
     languageOptions: { parserOptions: { project: './services/console/page/tsconfig.json' } },
   },
+  { files: ['test/{bench,faults}/**'], rules: { '@typescript-eslint/no-non-null-assertion': 'off' } },
   { files: ['libs/scaling/src/**'], ignores: [...specs, ...testSupport], rules: purity },
   {
     files: [...specs, ...testSupport],

@@ -1,4 +1,4 @@
-import { SpanKind, SpanStatusCode, trace, type Context } from '@opentelemetry/api';
+import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, type Context, type Span } from '@opentelemetry/api';
 import type { Plain } from '@tideline/contracts';
 import type { Fence, Outcome } from '@tideline/contracts/actuator';
 import type { Failure, PolicyRef } from '@tideline/contracts/evaluation';
@@ -65,15 +65,18 @@ export function createGate(context: ActuatorContext, kinds: readonly ActuatedKin
     return { kind, policy, call: { trace: parent, beforeSend } };
   }
 
+  function startSpan(step: string, { traceparent, policy }: Order): Span | undefined {
+    const parent = parseTraceparent(traceparent);
+    if (!parent?.sampled) return undefined;
+    const attributes = { 'k8s.namespace.name': policy?.namespace, 'tideline.policy.name': policy?.name };
+    return telemetry.tracer.startSpan(step, { kind: SpanKind.SERVER, attributes }, parent.context);
+  }
+
   return async (step, order, work) => {
-    const parent = parseTraceparent(order.traceparent);
-    const attributes = { 'k8s.namespace.name': order.policy?.namespace, 'tideline.policy.name': order.policy?.name };
-    const span = parent?.sampled
-      ? telemetry.tracer.startSpan(step, { kind: SpanKind.SERVER, attributes }, parent.context)
-      : undefined;
+    const span = startSpan(step, order);
     const outcome: Plain<Outcome> = { resourceVersion: '' };
     try {
-      const admitted = await admit(order, parent && span && trace.setSpan(parent.context, span));
+      const admitted = await admit(order, span && trace.setSpan(ROOT_CONTEXT, span));
       outcome.resourceVersion = (await work(admitted)) ?? '';
     } catch (error) {
       outcome.failure = failureFrom(error);

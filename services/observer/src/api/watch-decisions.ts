@@ -4,7 +4,7 @@ import type { PolicyView } from '@tideline/contracts/views';
 import { RpcError, type Call } from '@tideline/rpc';
 import { sleep, type Cancel } from '@tideline/timing';
 import { permittedKinds, type Api } from './api.ts';
-import { FORWARDED } from './peers.ts';
+import { FORWARDED, type Peer } from './peers.ts';
 
 type Request = Plain<WatchDecisionsRequest>;
 type Listener = (view: Plain<PolicyView>) => void;
@@ -18,17 +18,19 @@ function followPeers(api: Api, request: Request, call: Call, listener: Listener)
   const stop = new AbortController();
   const followed = new Set<string>();
 
+  async function relay({ client }: Peer): Promise<void> {
+    for await (const { policy } of client.watchDecisions(request, { ...FORWARDED, signal: stop.signal })) {
+      if (policy) listener(policy);
+    }
+  }
+
   async function follow(identity: string): Promise<void> {
     followed.add(identity);
     for (;;) {
       const peer = api.peers.for(call).find((candidate) => candidate.identity === identity);
       if (!peer || stop.signal.aborted) break;
-      try {
-        for await (const { policy } of peer.client.watchDecisions(request, { ...FORWARDED, signal: stop.signal }))
-          if (policy) listener(policy);
-      } catch {
-        // The peer is restarting or gone. Its Lease will tell which.
-      }
+      // When it fails, the peer is restarting or gone. Its Lease will tell which.
+      await relay(peer).catch(() => undefined);
       await sleep(api.clock, RECONNECT_MS, stop.signal);
     }
     followed.delete(identity);
@@ -79,7 +81,8 @@ export async function* watchDecisions(
         throw new RpcError('ResourceExhausted', 'the stream fell too far behind; list and watch again');
       // Asked again each time, from a brief cache, so that a stream does not outlive its caller's rights.
       const kinds = await permitted();
-      for (const policy of waiting.splice(0)) if (kinds.includes(policy.policy?.kind ?? '')) yield { policy };
+      const visible = waiting.splice(0).filter(({ policy }) => kinds.includes(policy?.kind ?? ''));
+      for (const policy of visible) yield { policy };
     }
   } finally {
     for (const cancel of subscriptions) cancel();

@@ -350,6 +350,8 @@ export const MaxWaitState_CohortSchema: GenMessage<MaxWaitState_Cohort> = /*@__P
   messageDesc(file_tideline_v1_max_wait, 1, 4);
 
 /**
+ * What is known of the pods' start-up time.
+ *
  * @generated from message tideline.v1.MaxWaitState.Startup
  */
 export type MaxWaitState_Startup = Message<"tideline.v1.MaxWaitState.Startup"> & {
@@ -576,6 +578,8 @@ export const MaxWaitState_PredictionSchema: GenMessage<MaxWaitState_Prediction> 
   messageDesc(file_tideline_v1_max_wait, 1, 10);
 
 /**
+ * One forecaster's record, and the prediction that is waiting to be checked.
+ *
  * @generated from message tideline.v1.MaxWaitState.Forecaster
  */
 export type MaxWaitState_Forecaster = Message<"tideline.v1.MaxWaitState.Forecaster"> & {
