@@ -12,9 +12,13 @@ export function createKeyedListeners(): KeyedListeners {
   const byKey = new Map<string, (() => void)[]>();
   return {
     add(key, listener) {
-      byKey.set(key, [...(byKey.get(key) ?? []), listener]);
+      // Wrapped, so that a function added twice is cancelled once at a time.
+      const entry = (): void => {
+        listener();
+      };
+      byKey.set(key, [...(byKey.get(key) ?? []), entry]);
       return () => {
-        const rest = byKey.get(key)?.filter((other) => other !== listener) ?? [];
+        const rest = byKey.get(key)?.filter((other) => other !== entry) ?? [];
         if (rest.length > 0) byKey.set(key, rest);
         else byKey.delete(key);
       };
