@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { makeCertificates } from '@tideline/test/servers';
 import { consistently, deployment, eventually, startCluster, tempDir, type Cluster } from '@tideline/test/stack';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { CONFIG_MAPS, DEPLOYMENTS, matchesSelector, NODES, SECRETS, selectorText } from './index.ts';
+import { CONFIG_MAPS, DEPLOYMENTS, NODES, SECRETS, selectorText } from './index.ts';
 import { connectForTest, kubeconfigFor, startStallingProxy } from './testing/index.ts';
+import { matchesSelector } from './testing/matches-selector.ts';
 
 let cluster: Cluster;
 let certificates;

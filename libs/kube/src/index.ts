@@ -1,21 +1,29 @@
 export {
   CONFIG_MAPS,
-  DAEMON_SETS,
   DEPLOYMENTS,
   EVENTS,
   HPAS,
   JOBS,
   LEASES,
+  NAMESPACES,
   NODES,
   PODS,
   REPLICA_SETS,
   SECRETS,
+  SERVICE_ACCOUNTS,
   SERVICES,
   STATEFUL_SETS,
 } from './built-in-resources.ts';
 export type { CallOptions, KubeClient, Priority, RawRequest, Selection } from './client.ts';
 export { connectKube, type Kube, type KubeOptions, type PodAccess } from './connect.ts';
 export { hasStatus, KubeError } from './kube-error.ts';
-export { matchesSelector, selectorText, type LabelSelector } from './label-selector.ts';
-export { objectKey, type KubeObject, type ObjectMeta, type ObjectName, type Resource } from './resource.ts';
+export { selectorText, type LabelSelector } from './label-selector.ts';
+export {
+  objectKey,
+  withoutManagedFields,
+  type KubeObject,
+  type ObjectMeta,
+  type ObjectName,
+  type Resource,
+} from './resource.ts';
 export type { OpenStore, Store, StoreListener, StoreOptions } from './store.ts';

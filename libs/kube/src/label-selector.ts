@@ -5,7 +5,7 @@ export interface LabelSelector {
   matchExpressions?: Requirement[] | undefined;
 }
 
-interface Requirement {
+export interface Requirement {
   key: string;
   /** In, NotIn, Exists or DoesNotExist. */
   operator: string;
@@ -16,23 +16,6 @@ interface Requirement {
 export function selectorText({ matchLabels = {}, matchExpressions = [] }: LabelSelector): string {
   const equalities = Object.entries(matchLabels).map(([key, value]) => `${word(key)}=${word(value)}`);
   return [...equalities, ...matchExpressions.map(requirementText)].join(',');
-}
-
-/** An empty selector matches everything, and an unknown operator nothing. */
-export function matchesSelector(selector: LabelSelector, labels: Record<string, string> | undefined = {}): boolean {
-  const valueOf = (key: string): string | undefined => (Object.hasOwn(labels, key) ? labels[key] : undefined);
-  return (
-    Object.entries(selector.matchLabels ?? {}).every(([key, value]) => valueOf(key) === value) &&
-    (selector.matchExpressions ?? []).every((requirement) => satisfies(requirement, valueOf(requirement.key)))
-  );
-}
-
-function satisfies({ operator, values = [] }: Requirement, value: string | undefined): boolean {
-  const listed = value !== undefined && values.includes(value);
-  if (operator === 'In') return listed;
-  if (operator === 'NotIn') return !listed;
-  if (operator === 'Exists') return value !== undefined;
-  return operator === 'DoesNotExist' && value === undefined;
 }
 
 function requirementText({ key, operator, values = [] }: Requirement): string {

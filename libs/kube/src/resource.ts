@@ -34,3 +34,9 @@ export interface KubeObject {
 export function objectKey({ namespace, name }: ObjectName): string {
   return namespace ? `${namespace}/${name}` : name;
 }
+
+/** A copy without the server's record of who wrote which field, which is often the bulk of an object. */
+export function withoutManagedFields(metadata: ObjectMeta & { managedFields?: unknown }): ObjectMeta {
+  const { managedFields: _fields, ...rest } = metadata;
+  return rest;
+}

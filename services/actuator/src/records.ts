@@ -1,5 +1,6 @@
 import type { Claim, PolicyObject } from '@tideline/kinds/schema';
-import type { CallOptions, Resource } from '@tideline/kube';
+import { withoutManagedFields, type CallOptions, type Resource } from '@tideline/kube';
+import { checkClaimOrder } from './claim-order.ts';
 import { retryConflicts } from './conflicts.ts';
 import type { ActuatorContext, PolicyRecords } from './kind.ts';
 import { Refusal } from './refusal.ts';
@@ -12,7 +13,7 @@ interface StoredStatus {
 
 // Explanations are most of an object's size, and the actuator never reads them.
 function slim<Policy extends PolicyObject>(policy: Policy, { apiVersion, kind }: Resource): Policy {
-  const { managedFields: _fields, ...metadata } = policy.metadata as Policy['metadata'] & { managedFields?: unknown };
+  const metadata = withoutManagedFields(policy.metadata);
   const { lastDecision: _decision, conditions: _conditions, ...status } = (policy.status ?? {}) as StoredStatus;
   return { ...policy, apiVersion, kind, metadata, status };
 }
@@ -50,7 +51,7 @@ export function createRecords<Policy extends PolicyObject>(
         const stored = await read(policy, call);
         if (!stored) throw new Refusal('Stale', 'the policy is gone');
         const sequence = (stored.status as StoredStatus | undefined)?.claim?.sequence ?? 0;
-        if (sequence !== after) throw new Refusal('Stale', `step ${String(sequence)} was claimed since this decision`);
+        checkClaimOrder(sequence, after);
         const claim = { sequence: after + 1, time: new Date(clock.now()).toISOString(), detail };
         const patch = {
           metadata: { resourceVersion: stored.metadata.resourceVersion },

@@ -1,5 +1,5 @@
 import type { PolicyObject } from '@tideline/kinds/schema';
-import type { Resource, Store } from '@tideline/kube';
+import { withoutManagedFields, type Resource, type Store } from '@tideline/kube';
 import type { ObserverContext } from './kind.ts';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -13,9 +13,7 @@ export function openPolicyStore<Policy extends PolicyObject>(
     resource,
     namespace: resource.namespaced ? namespace : undefined,
     project(policy) {
-      const { managedFields: _fields, ...metadata } = policy.metadata as Policy['metadata'] & {
-        managedFields?: unknown;
-      };
+      const metadata = withoutManagedFields(policy.metadata);
       const { [LAST_APPLIED]: _applied, ...annotations } = metadata.annotations ?? {};
       return {
         ...policy,

@@ -1,5 +1,4 @@
 export { prepare } from '../formula/index.ts';
-export { cachedUntilMs } from '../signals/index.ts';
 export { jobBoundsAt, type JobBounds } from './bounds.ts';
 export { checkJobPolicy, MAX_PROGRESS } from './check.ts';
 export { decideJobs } from './decide.ts';

@@ -1,6 +1,7 @@
 import { KEDA_RUNNING, kedaStatusPatch, stateAnnotations, stateOf, type ServedKind, type State } from '@tideline/keda';
 import type { PolicyObject } from '@tideline/kinds/schema';
 import type { CallOptions } from '@tideline/kube';
+import { checkClaimOrder } from '../claim-order.ts';
 import { retryConflicts } from '../conflicts.ts';
 import type { ActuatorContext, PolicyRecords } from '../kind.ts';
 import { createRecords } from '../records.ts';
@@ -90,7 +91,7 @@ export function createKedaRecords<Spec>(context: ActuatorContext, served: Served
         const state = stateOf(stored);
         // `kubectl replace` drops the annotation, and then only the observer remembers the last step.
         const { sequence = after } = state.claim ?? {};
-        if (sequence !== after) throw new Refusal('Stale', `step ${String(sequence)} was claimed since this decision`);
+        checkClaimOrder(sequence, after);
         return { annotations: stateAnnotations(stored, { ...state, claim }) };
       };
       await amend(policy, swap, call);

@@ -11,7 +11,7 @@ import {
   STATEFUL_SET,
   type LiveChild,
 } from '@tideline/kinds/worker';
-import { hasStatus } from '@tideline/kube';
+import { hasStatus, NAMESPACES } from '@tideline/kube';
 import { hasStopped } from '@tideline/scaling/worker';
 import { errorMessage } from '@tideline/telemetry';
 import { Refusal } from '../refusal.ts';
@@ -19,7 +19,6 @@ import { readChild, type Errand } from './children.ts';
 
 /** Failed Jobs are kept for their logs, up to this many. */
 const KEPT_ATTEMPTS = 3;
-const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
 
 async function readJob({ kube, worker, call }: Errand, attempt: number): Promise<LiveChild | undefined> {
   if (attempt < 1) return undefined;

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
-import { CONFIG_MAPS, PODS, type KubeObject, type Resource } from '@tideline/kube';
+import { CONFIG_MAPS, PODS, SERVICE_ACCOUNTS, type KubeObject } from '@tideline/kube';
 import type { ClientOptions } from '@tideline/rpc';
 import { errorMessage } from '@tideline/telemetry';
 import type { ClientFlags } from '../options/client-flags.ts';
@@ -16,12 +16,6 @@ interface Pod extends KubeObject {
 const OBSERVERS = 'app.kubernetes.io/name=tideline,app.kubernetes.io/component=observer';
 const DEFAULT_PORT = 7401;
 const VIEWER = 'tideline-viewer';
-const SERVICE_ACCOUNTS: Resource = {
-  apiVersion: 'v1',
-  kind: 'ServiceAccount',
-  plural: 'serviceaccounts',
-  namespaced: true,
-};
 
 function needCluster(cluster: Cluster | Error, instead: string): Cluster['kube'] {
   if (cluster instanceof Error) throw new Error(`give ${instead}, since ${cluster.message}`);

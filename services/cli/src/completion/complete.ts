@@ -7,7 +7,6 @@ import { writeLines } from '../terminal/plain-text.ts';
 
 type Candidates = readonly string[] | 'files';
 
-const NAMESPACES = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces', namespaced: false };
 // A shell is frozen while it waits.
 const PATIENCE_MS = 5000;
 
@@ -27,6 +26,7 @@ function kubeFlagsIn(words: string[], { env }: CliContext): KubeFlags {
 
 async function namesInCluster(what: string, words: string[], context: CliContext): Promise<string[]> {
   const { openCluster } = await import('../client/cluster.ts');
+  const { NAMESPACES } = await import('@tideline/kube');
   const { kube, namespace } = await openCluster(kubeFlagsIn(words.slice(0, -1), context), context);
   if (what === 'namespace') return (await kube.list(NAMESPACES, {})).map(({ metadata }) => metadata.name);
   const { findPolicies } = await import('../client/stored-policies.ts');

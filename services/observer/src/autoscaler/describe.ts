@@ -5,6 +5,7 @@ import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint.ts';
 import { timeText } from '../engine/status.ts';
 import type { Description } from '../kind.ts';
 import type { SignalSet } from '../signals.ts';
+import { partsOf } from '../stored-status.ts';
 import { conditionOf, readinessOf, signalStatuses } from '../summary-status.ts';
 
 /** What a tracker remembers of its decisions. */
@@ -37,7 +38,7 @@ export function stateToAskWith({ state, replicas }: Memory, current: number): Me
 
 // A policy that cannot be decided keeps what it last said, and above all its checkpoint.
 function undecided(policy: Autoscaler): Description {
-  const { conditions = [], checkpoint, lastDecision: _decision, ...fields } = statusOfTarget(policy) ?? {};
+  const { fields, conditions, checkpoint } = partsOf(statusOfTarget(policy) ?? {});
   const kept = conditions.map(({ type, status, reason, message }) => ({ type, status, reason, message }));
   return { fields: { ...fields, target: targetText(policy) }, conditions: kept, checkpoint };
 }

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RESTORE_FINALIZER, targetText, toReplicaPolicy, type Autoscaler } from '@tideline/kinds/autoscaler';
 import { shardKeyOf } from '@tideline/kinds/schema';
-import { toSignalPolicy } from '@tideline/kinds/signal';
-import { cachedUntilMs } from '@tideline/scaling/replicas';
 import type { Cancel } from '@tideline/timing';
 import type { Look, ObserverContext, Tracker, Wake } from '../kind.ts';
+import { signalPlanOf } from '../signal-plan.ts';
 import { createSignalSet, type SignalPlan } from '../signals.ts';
 import type { TargetState } from '../targets/target.ts';
 import type { Targets } from '../targets/targets.ts';
@@ -72,16 +71,8 @@ export function trackAutoscaler(
   }
 
   function followSignals(): void {
-    const { metadata, spec, secrets } = object;
     podSelector = targetPods();
-    signals.follow({
-      namespace: metadata.namespace ?? '',
-      policy: metadata.name,
-      signals: spec.signals ?? [],
-      podSelector,
-      secrets,
-      cachedForMs: (signal) => (cachedUntilMs(toSignalPolicy(signal), memory.state?.checkpoint) ?? 0) - clock.now(),
-    });
+    signals.follow(signalPlanOf(object, podSelector, memory.state?.checkpoint, clock));
   }
 
   function onTargetChange(): void {

@@ -5,6 +5,7 @@ import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint.ts';
 import { timeText } from '../engine/status.ts';
 import type { Description } from '../kind.ts';
 import type { SignalSet } from '../signals.ts';
+import { partsOf } from '../stored-status.ts';
 import { conditionOf, readinessOf, signalStatuses } from '../summary-status.ts';
 
 /** What a tracker remembers of its last decision. */
@@ -24,10 +25,7 @@ export function describeJobScaler(
   { state, decided }: Memory,
   signalSet: SignalSet,
 ): Description {
-  if (!decided) {
-    const { conditions = [], checkpoint, lastDecision: _decision, claim: _claim, ...fields } = status ?? {};
-    return { fields, checkpoint, conditions };
-  }
+  if (!decided) return partsOf(status ?? {});
   const { summary } = decided;
   const signals = signalStatuses(summary.signals, signalSet);
   const fields: JobScalerStatus = {

@@ -2,11 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Plain } from '@tideline/contracts';
 import type { JobObservation, JobPolicy } from '@tideline/contracts/jobs';
 import { MAX_JOBS_PER_STEP, removableJobs, toJobPolicy, type JobScaler } from '@tideline/kinds/job-scaler';
-import { fingerprintOf, toSignalPolicy } from '@tideline/kinds/signal';
-import { cachedUntilMs, DEFAULT_STARTUP_GRACE_MS } from '@tideline/scaling/jobs';
+import { fingerprintOf } from '@tideline/kinds/signal';
+import { DEFAULT_STARTUP_GRACE_MS } from '@tideline/scaling/jobs';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
 import type { Look, ObserverContext, Problem, Tracker, Wake } from '../kind.ts';
+import { signalPlanOf } from '../signal-plan.ts';
 import { createSignalSet, type SignalPlan } from '../signals.ts';
 import { conclude, type Scene } from './conclusion.ts';
 import { describeJobScaler, recall } from './describe.ts';
@@ -68,15 +69,7 @@ export function trackJobScaler(around: JobSurroundings, first: JobSource, wake: 
   }
 
   function followSignals(): void {
-    const { metadata, spec, secrets } = object;
-    signals.follow({
-      namespace: metadata.namespace ?? '',
-      policy: metadata.name,
-      signals: spec.signals ?? [],
-      podSelector: '',
-      secrets,
-      cachedForMs: (signal) => (cachedUntilMs(toSignalPolicy(signal), memory.state?.checkpoint) ?? 0) - clock.now(),
-    });
+    signals.follow(signalPlanOf(object, '', memory.state?.checkpoint, clock));
   }
 
   function observe(jobs: SeenJob[], nowMs: number): Plain<JobObservation> {

@@ -5,7 +5,7 @@ import {
   type Lookups,
   type Shelf,
 } from '@tideline/keda';
-import { CONFIG_MAPS, KubeError, SECRETS, type Resource } from '@tideline/kube';
+import { CONFIG_MAPS, KubeError, SECRETS, SERVICE_ACCOUNTS, type Resource } from '@tideline/kube';
 import { createBriefCache } from '@tideline/timing';
 import type { ObserverContext } from '../kind.ts';
 import type { KedaSettings } from './settings.ts';
@@ -15,12 +15,6 @@ interface Stored {
   data?: Record<string, string>;
 }
 
-const SERVICE_ACCOUNTS: Resource = {
-  apiVersion: 'v1',
-  kind: 'ServiceAccount',
-  plural: 'serviceaccounts',
-  namespaced: true,
-};
 const NAME = /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/;
 // Long enough for the objects of one namespace to share a read.
 const SHARE_MS = 1000;

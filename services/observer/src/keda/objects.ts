@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { kedaConditions, stateOf, type ServedKind, type State } from '@tideline/keda';
 import type { PolicyObject } from '@tideline/kinds/schema';
-import type { Store } from '@tideline/kube';
+import { withoutManagedFields, type Store } from '@tideline/kube';
 import type { ObserverContext } from '../kind.ts';
 import type { KedaSettings } from './settings.ts';
 
@@ -35,9 +35,7 @@ export function watchKedaObjects<Spec>(
     resource,
     namespace,
     project(raw) {
-      const { managedFields: _fields, ...metadata } = raw.metadata as PolicyObject['metadata'] & {
-        managedFields?: unknown;
-      };
+      const metadata = withoutManagedFields(raw.metadata);
       const annotations = Object.fromEntries(Object.entries(metadata.annotations ?? {}).filter(isSetting));
       const status = mode === 'manage' ? statusOf({ ...raw, kind }) : undefined;
       return {

@@ -1,6 +1,7 @@
 import type { State } from '@tideline/keda';
 import type { PolicyObject } from '@tideline/kinds/schema';
 import type { Description, Look, Tracker, Wake } from '../kind.ts';
+import { partsOf } from '../stored-status.ts';
 import { followHandover, type HandoverOptions } from './handover.ts';
 import type { KedaObject } from './objects.ts';
 import { followTranslation, type Result, type TranslatorOptions } from './translator.ts';
@@ -16,7 +17,7 @@ export interface KedaTracking<Spec> extends TranslatorOptions<Spec> {
 
 // An object that is not being scaled keeps what it last said, and above all its checkpoint.
 function undecided({ status }: KedaObject<unknown>): Description {
-  const { conditions = [], checkpoint, lastDecision: _decision, claim: _claim, ...fields } = status ?? {};
+  const { fields, conditions, checkpoint } = partsOf(status ?? {});
   return { fields, checkpoint, conditions: conditions.filter(({ type }) => type !== 'Ready') };
 }
 

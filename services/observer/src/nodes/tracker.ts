@@ -6,6 +6,7 @@ import type { PoolView } from '@tideline/contracts/views';
 import { boundsOf, poolKeyOf, toNodePolicy, type NodeScaler, type NodeScalerStatus } from '@tideline/kinds/node-scaler';
 import { decodeCheckpoint, encodeCheckpoint } from '../checkpoint.ts';
 import type { Conclusion, ConditionState, Problem, Tracker } from '../kind.ts';
+import { partsOf } from '../stored-status.ts';
 import { openPoolInputs, type NodesContext } from './pool-inputs.ts';
 import { actionKey, conditionsOf, eventsOf, fieldsOf, type Decided } from './pool-status.ts';
 import { poolViewOf } from './pool-view.ts';
@@ -43,11 +44,6 @@ function afterSuccess({ removalFailure }: Failures, { answer, reasons }: Decided
   return standing && !answer.action ? { removalFailure } : {};
 }
 
-function ownFields(status: NodeScalerStatus = {}): NodeScalerStatus {
-  const { conditions: _, lastDecision: _decision, checkpoint: _checkpoint, claim: _claim, ...fields } = status;
-  return fields;
-}
-
 export function trackNodeScaler(context: NodesContext, first: NodeScaler, wake: () => void): Tracker<NodeScaler> {
   const inputs = openPoolInputs(context, first, wake);
   let scaler = first;
@@ -55,7 +51,7 @@ export function trackNodeScaler(context: NodesContext, first: NodeScaler, wake: 
     checkpoint: decodeCheckpoint(NodeCheckpointSchema, first.status?.checkpoint),
   };
   let failures: Failures = {};
-  let fields = ownFields(first.status);
+  let fields: NodeScalerStatus = partsOf(first.status ?? {}).fields;
   let conditions: ConditionState[] = [];
   let lastAction: string | undefined;
   let pool: Plain<PoolView> | undefined;
