@@ -8,7 +8,7 @@ export interface Message {
 }
 
 /** The headers that travel with a message, whatever carries it. */
-export const CARRIED_HEADERS = ['content-type', 'traceparent', 'tracestate', 'baggage'];
+const CARRIED_HEADERS = ['content-type', 'traceparent', 'tracestate', 'baggage'];
 
 const LONGEST_HEADER = 8192;
 

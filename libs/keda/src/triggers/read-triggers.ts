@@ -75,7 +75,7 @@ async function readTrigger(
 }
 
 /** Names the trigger in a gap, since an index alone is hard to find in a long manifest. */
-export function aboutTrigger({ type, name }: Trigger, gap: Gap): Gap {
+function aboutTrigger({ type, name }: Trigger, gap: Gap): Gap {
   return { ...gap, message: `${gap.message} (the ${type} trigger${name ? ` "${name}"` : ''})` };
 }
 

@@ -1,4 +1,4 @@
-export { autoscalerKind, replicaStatusFields } from './kind.ts';
+export { autoscalerKind } from './kind.ts';
 export type { Autoscaler, AutoscalerSpec, AutoscalerStatus } from './kind.ts';
 export { deciderField, replicaPolicyFields, replicaPolicyRules, type ReplicaPolicySpec } from './policy-fields.ts';
 export { toReplicaPolicy } from './policy.ts';

@@ -48,7 +48,7 @@ const spec = withRules(
 );
 
 /** What a replica decision adds to a status, for any kind that embeds a replica policy. */
-export const replicaStatusFields = {
+const replicaStatusFields = {
   desiredReplicas: z.int().describe('The count that was last decided, also under dryRun.').optional(),
   lastActiveTime: timestamp('When activity last started or ended.').optional(),
   lastScaleTime: timestamp('When the count last changed.').optional(),

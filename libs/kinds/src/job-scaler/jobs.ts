@@ -1,6 +1,6 @@
 import { fingerprintOf } from '../signal/index.ts';
-import type { PolicyMetadata } from '../schema/index.ts';
-import type { JobScaler, JobScalerSpec, TemplateMetadata } from './kind.ts';
+import type { PolicyMetadata, TemplateMetadata } from '../schema/index.ts';
+import type { JobScaler, JobScalerSpec } from './kind.ts';
 
 /** On each Job and its pods; the value is the policy's name. */
 export const JOB_SCALER_LABEL = 'tideline.dev/job-scaler';

@@ -1,13 +1,9 @@
 import { z } from 'zod';
 import { boundsRules, deciderField, MAX_SCHEDULES, scheduleFields, scheduleRules } from '../autoscaler/index.ts';
 import { API_VERSION, claimField, count, duration, embedded, policyStatusFields } from '../schema/index.ts';
-import { text, timestamp, withRules, type KindDefinition, type PolicyObject } from '../schema/index.ts';
+import { text, timestamp, withRules } from '../schema/index.ts';
+import type { KindDefinition, PolicyObject, TemplateMetadata } from '../schema/index.ts';
 import { commonSignalFields, commonSignalRules, signalList, signalStatusField } from '../signal/index.ts';
-
-export interface TemplateMetadata {
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-}
 
 /** The parts of a JobSpec that Tideline fills in. The rest is passed on as it is. */
 export interface JobSpec {

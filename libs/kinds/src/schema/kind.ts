@@ -29,6 +29,11 @@ export interface KindDefinition<Spec = unknown, Status = unknown> {
   maxNameLength?: number;
 }
 
+export interface TemplateMetadata {
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
 export interface PolicyMetadata {
   name: string;
   namespace?: string;

@@ -47,7 +47,7 @@ const apiKey = withRules(
   exactlyOneOf(['header', 'parameter']),
 );
 
-export const httpAuthSchema = withRules(
+const httpAuthSchema = withRules(
   z
     .strictObject({
       basic: basic.optional(),

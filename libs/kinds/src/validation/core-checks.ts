@@ -3,8 +3,9 @@ import type { SchedulePolicy, SignalPolicy } from '@tideline/contracts/policy';
 import { checkJobPolicy } from '@tideline/scaling/jobs';
 import { checkReplicaPolicy, prepare } from '@tideline/scaling/replicas';
 import { toSchedulePolicy } from '../autoscaler/index.ts';
+import { isRecord } from '../is-record.ts';
 import { toSignalPolicy, type Signal } from '../signal/index.ts';
-import { hasFindingWithin, isRecord, parsePath, type Finding, type Path } from './finding.ts';
+import { hasFindingWithin, parsePath, type Finding, type Path } from './finding.ts';
 
 type Schedule = Parameters<typeof toSchedulePolicy>[0];
 

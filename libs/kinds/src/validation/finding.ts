@@ -24,7 +24,3 @@ export function parsePath(text: string): Path {
 export function hasFindingWithin(findings: readonly Finding[], path: Path): boolean {
   return findings.some((finding) => path.every((step, index) => finding.path[index] === step));
 }
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}

@@ -1,5 +1,6 @@
+import { isRecord } from '../is-record.ts';
 import type { StructuralSchema } from '../schema/index.ts';
-import { isRecord, type Finding, type Path } from './finding.ts';
+import type { Finding, Path } from './finding.ts';
 import { suggest } from './suggest.ts';
 
 const MAX_FIELDS_LISTED = 12;

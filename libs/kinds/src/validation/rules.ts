@@ -1,7 +1,8 @@
 import { celEnv, isCelError, parse, plan, type CelInput } from '@bufbuild/cel';
 import { timestampFromMs } from '@bufbuild/protobuf/wkt';
+import { isRecord } from '../is-record.ts';
 import type { Rule, StructuralSchema } from '../schema/index.ts';
-import { hasFindingWithin, isRecord, parsePath, type Finding, type Path } from './finding.ts';
+import { hasFindingWithin, parsePath, type Finding, type Path } from './finding.ts';
 import { fieldSchema } from './prune.ts';
 
 const environment = celEnv();

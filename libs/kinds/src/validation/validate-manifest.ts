@@ -1,12 +1,13 @@
 import type { z } from 'zod';
 import { autoscalerKind } from '../autoscaler/index.ts';
+import { isRecord } from '../is-record.ts';
 import { jobScalerKind } from '../job-scaler/index.ts';
 import { nodeScalerKind } from '../node-scaler/index.ts';
 import { reservationKind } from '../reservation/index.ts';
 import { API_VERSION, structuralSchemaOf, type KindDefinition, type StructuralSchema } from '../schema/index.ts';
 import { workerKind } from '../worker/index.ts';
 import { coreFindings } from './core-checks.ts';
-import { hasFindingWithin, isRecord, type Finding } from './finding.ts';
+import { hasFindingWithin, type Finding } from './finding.ts';
 import { metadataSchema } from './metadata.ts';
 import { prune } from './prune.ts';
 import { ruleFindings } from './rules.ts';

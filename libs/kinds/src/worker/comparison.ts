@@ -1,8 +1,5 @@
+import { isRecord } from '../is-record.ts';
 import { isQuantity, parseQuantity } from '../quantity/index.ts';
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {

@@ -1,5 +1,7 @@
 /** The parts of Kubernetes' objects that a Worker reads or writes. Every other field passes through. */
 
+import type { TemplateMetadata } from '../schema/index.ts';
+
 export interface Container {
   name: string;
   env?: object[];
@@ -18,11 +20,6 @@ export interface PodSpec {
   terminationGracePeriodSeconds?: number;
   securityContext?: { runAsUser?: number; [field: string]: unknown };
   [field: string]: unknown;
-}
-
-export interface TemplateMetadata {
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
 }
 
 export interface PodTemplate {

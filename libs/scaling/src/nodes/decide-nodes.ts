@@ -1,5 +1,6 @@
 import type { Plain } from '@tideline/contracts';
 import { NodeActionType, type NodeAnswer, type NodeQuestion } from '@tideline/contracts/nodes';
+import { MAX_INT32 } from '../basics/counts.ts';
 import type { Verdict } from '../verdict.ts';
 import { arrivalsOf, backoffEndsAtMs, poolOf, type Checkpoint } from './pool.ts';
 import { readQuestion } from './question.ts';
@@ -7,8 +8,6 @@ import { abandon, release, teardown, uncordon, type Plan } from './removal.ts';
 import { act, namesOf, wait, type Step } from './step.ts';
 import { targetOf } from './target.ts';
 import { counted, instant } from './wording.ts';
-
-const MAX_INT32 = 2 ** 31 - 1;
 
 function runningBackoffEndMs(plan: Plan, { backoff }: Checkpoint): number | undefined {
   const endsAtMs = backoff && backoffEndsAtMs(backoff, plan.settings);

@@ -1,3 +1,4 @@
+import { clamp } from '../basics/counts.ts';
 import { emptyNodesNeeded } from './packing.ts';
 import { isIdle, timeOf, type Arrivals, type Pool } from './pool.ts';
 import { counted, listed, reason, type Explanation } from './wording.ts';
@@ -89,5 +90,5 @@ export function targetOf(pool: Pool, arrivals: Arrivals): Target {
     const floor = least > settings.minNodes ? "The provider's minimum" : 'minNodes';
     reasons.push(reason('MinNodes', `${floor} keeps ${counted(least, 'node')}`, { from: wanted, to: least }));
   }
-  return { wanted, target: Math.min(most, Math.max(least, wanted)), least, most, reasons };
+  return { wanted, target: clamp(wanted, least, most), least, most, reasons };
 }

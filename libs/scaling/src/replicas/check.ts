@@ -10,6 +10,7 @@ import type {
 import type { ReplicaObservation } from '@tideline/contracts/replicas';
 import { checkAmount, checkCount, checkEach, checkInstant, checkNested } from '../basics/checks.ts';
 import { checkPositive, checkSize, checkWord, required } from '../basics/checks.ts';
+import { MAX_INT32 } from '../basics/counts.ts';
 import { checkSchedules } from '../schedules/index.ts';
 import { checkSignals, MAX_SIGNALS } from '../signals/index.ts';
 
@@ -17,7 +18,6 @@ import { checkSignals, MAX_SIGNALS } from '../signals/index.ts';
 export const MAX_HISTORY = 128;
 
 const MAX_RESERVATIONS = 100_000;
-const MAX_INT32 = 2 ** 31 - 1;
 
 function checkLimit({ replicas, percent, periodMs }: Plain<RateLimit>): void {
   if ((replicas === undefined) === (percent === undefined)) {

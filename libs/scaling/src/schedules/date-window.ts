@@ -1,9 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { DateWindow } from '@tideline/contracts/policy';
 import type { Phase } from './cron-window.ts';
-import type { WallClock } from './wall-clock.ts';
-
-const DAY_MS = 86_400_000;
+import { DAY_MS, type WallClock } from './wall-clock.ts';
 
 const PERIODS: Record<string, { days: number; months?: number }> = {
   Daily: { days: 1 },

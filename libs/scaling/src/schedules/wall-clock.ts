@@ -1,6 +1,6 @@
 import { memoize } from '../basics/memo.ts';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const OFFSET = /^(?:GMT|UTC)?(?:([-+])([01]\d|2[0-3]):([0-5]\d)(?::(\d\d))?)?$/;
 
 /**

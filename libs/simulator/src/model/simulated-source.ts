@@ -3,8 +3,7 @@ import type { Reading } from '@tideline/contracts/evaluation';
 import type { QueueView } from './queue-model.ts';
 
 /** What the source can see: everything, as a Redis stream does; no work in progress; or only its length. */
-export const SOURCE_DETAILS = ['full', 'totals', 'backlog'] as const;
-export type SourceDetail = (typeof SOURCE_DETAILS)[number];
+export type SourceDetail = 'full' | 'totals' | 'backlog';
 
 export type Counts = Pick<Plain<Reading>, 'value' | 'inProgress' | 'arrivalsTotal' | 'completionsTotal'>;
 

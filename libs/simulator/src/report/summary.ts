@@ -4,7 +4,7 @@ import type { HpaMetric } from '../model/hpa.ts';
 import type { Outcome } from '../model/replay.ts';
 import { HPA_NAMES, type Simulation } from '../simulate.ts';
 
-export const COST_NOTE = 'Cost is replica time paid for, over the time that the work took: 1.00 is the floor.';
+const COST_NOTE = 'Cost is replica time paid for, over the time that the work took: 1.00 is the floor.';
 export const GAIN_NOTE =
   'Where the allowed wait is twice the start-up time or more, a tuned HPA is near the floor, and there is little to win.';
 

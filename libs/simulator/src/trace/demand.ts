@@ -2,8 +2,8 @@ import { InputError } from '../input-error.ts';
 import type { Demand } from '../model/queue-model.ts';
 import type { Trace } from './read-trace.ts';
 
-export const DEFAULT_DAYS = 14;
-export const DEFAULT_BUSY_REPLICAS = 50;
+const DEFAULT_DAYS = 14;
+const DEFAULT_BUSY_REPLICAS = 50;
 const DAY_SECONDS = 86_400;
 
 export interface DemandOptions {

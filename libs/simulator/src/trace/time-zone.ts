@@ -1,4 +1,4 @@
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 const QUARTER_HOUR_MS = 900_000;
 
 /** The instants at which a zone's clocks show a time: two as they go back, none as they go forward. */

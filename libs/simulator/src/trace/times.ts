@@ -1,9 +1,8 @@
 import { InputError, quote } from '../input-error.ts';
 import { parseNumbers, type Cell, type DecimalMark } from './numbers.ts';
 import { isDateTime, parseDateTime, type DateOrder, type WrittenTime } from './time-text.ts';
-import { createZoneResolver } from './time-zone.ts';
+import { createZoneResolver, DAY_MS } from './time-zone.ts';
 
-const DAY_MS = 86_400_000;
 /** Spreadsheets count days from the end of 1899. */
 const SERIAL_OF_1970 = 25_569;
 const SERIAL_OF_2100 = 73_051;

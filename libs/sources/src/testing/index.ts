@@ -1,4 +1,4 @@
 export { describeConformance, type ConformanceSubject } from './conformance.ts';
 export { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
-export { NEVER_MS, secret, startTestHub, type Followed, type TestHub } from './test-hub.ts';
+export { secret, startTestHub, type Followed, type TestHub } from './test-hub.ts';
 export { trusting, withClientCertificate } from './client-tls.ts';

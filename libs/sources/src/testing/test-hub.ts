@@ -30,7 +30,7 @@ export interface TestHub {
 }
 
 /** So long that only a hint or a retry can cause a second read. */
-export const NEVER_MS = 3_600_000;
+const NEVER_MS = 3_600_000;
 
 export function secret(key: string): SecretRef {
   return { name: 'login', key };

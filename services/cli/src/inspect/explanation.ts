@@ -1,6 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { DecisionRecord, PolicyView, SignalView } from '@tideline/contracts/views';
 import { POLICY_KINDS } from '../client/policy-kinds.ts';
+import { counted } from '../terminal/counted.ts';
 import { section, tableLines } from '../terminal/table.ts';
 import { moment, relativeTime } from '../terminal/times.ts';
 import type { Detail } from './inspector.ts';
@@ -16,7 +17,7 @@ function countsText({ policy, capacity }: Plain<PolicyView>): string {
   const { current, ready, desired, min, max } = capacity ?? {};
   const unit = POLICY_KINDS.find(({ kind }) => kind === policy?.kind)?.unit ?? 'replica';
   return [
-    current === undefined ? 'count unknown' : `${String(current)} ${unit}${current === 1 ? '' : 's'}`,
+    current === undefined ? 'count unknown' : counted(current, unit),
     ready !== undefined && `${String(ready)} ready`,
     desired !== undefined && desired !== current && `${String(desired)} desired`,
     max !== undefined && `allowed ${countText(min)} to ${String(max)}`,

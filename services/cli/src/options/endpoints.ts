@@ -5,7 +5,7 @@ import type { ListenFlags } from './service-flags.ts';
 
 const ADDRESS = /^(\[[0-9a-f:]+\]|[\w.-]+):\d{1,5}$/i;
 
-export function tlsFilesIn(folder: string | undefined): TlsFiles | undefined {
+function tlsFilesIn(folder: string | undefined): TlsFiles | undefined {
   if (!folder) return undefined;
   return { certFile: join(folder, 'tls.crt'), keyFile: join(folder, 'tls.key'), caFile: join(folder, 'ca.crt') };
 }

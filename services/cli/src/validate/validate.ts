@@ -2,6 +2,7 @@ import { fieldText, validateManifest, type Finding } from '@tideline/kinds/valid
 import { SilentFailure, type CliContext } from '../context.ts';
 import { readManifests, type Manifest } from '../manifests/index.ts';
 import type { ClientFlags } from '../options/client-flags.ts';
+import { counted } from '../terminal/counted.ts';
 import { jsonText, writeLines } from '../terminal/plain-text.ts';
 import { tableLines } from '../terminal/table.ts';
 import type { SourceCheck, ValidManifest } from './read-sources.ts';
@@ -40,10 +41,6 @@ function mistakesOf(manifest: Manifest, findings: Finding[]): Mistake[] {
     .slice(0, MAX_MISTAKES_PER_OBJECT)
     .map(({ path, message }) => ({ location: manifest.locate(path), object, field: fieldText(path), message }))
     .sort((a, b) => a.location.localeCompare(b.location, 'en', { numeric: true }));
-}
-
-function counted(count: number, noun: string): string {
-  return `${String(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 function linesOf({ checked, passedOver, mistakes, sources = [] }: Report): string[] {
