@@ -6,6 +6,7 @@ import { UsageError } from '../context.ts';
 import { listenerOf, namedEndpoints, peerEndpoint } from '../options/endpoints.ts';
 import type { ActuatorFlags, ClusterFlags, ListenFlags, ObserverFlags } from '../options/service-flags.ts';
 import type { Runtime } from './serve.ts';
+import { skipOptimisers } from './v8-flags.ts';
 
 type Port = Record<'port', number>;
 type DeciderCall = ListenFlags & Port & { allowAnonymous: boolean };
@@ -115,5 +116,10 @@ async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
   );
 }
 
+function deciderAlone(runtime: Runtime, flags: DeciderCall): Promise<RunningService> {
+  skipOptimisers();
+  return decider(runtime, flags);
+}
+
 /** Turns each service command's flags into running services. */
-export const launchers = { run, observer, decider, actuator };
+export const launchers = { run, observer, decider: deciderAlone, actuator };

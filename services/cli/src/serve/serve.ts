@@ -3,8 +3,8 @@ import type { RunningService } from '@tideline/rpc';
 import { errorMessage, serveOperations, startTelemetry, type Telemetry } from '@tideline/telemetry';
 import type { CliContext } from '../context.ts';
 import type { ProcessFlags } from '../options/service-flags.ts';
-import { keepHeapSmall } from './heap.ts';
 import { missedSigterm } from './missed-sigterm.ts';
+import { keepHeapSmall } from './v8-flags.ts';
 
 /** What a launcher starts its services with. */
 export interface Runtime {

@@ -8,3 +8,9 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
   setFlagsFromString('--heap-growing-percent=40');
 }
+
+/** The optimising compilers keep about 20 MiB, a fifth of a decider, and a decision is over in microseconds anyway. */
+export function skipOptimisers(): void {
+  setFlagsFromString('--no-maglev');
+  setFlagsFromString('--no-turbofan');
+}
