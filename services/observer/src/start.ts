@@ -38,7 +38,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
   const kinds = await openKinds(context, options);
   const autoscalers = kinds[0]?.policies as PolicyFeed<Autoscaler>;
   const deciders = connectDeciders({ standard: options.decider, registered: options.deciders });
-  const actuator = connectActuator(options.actuator);
+  const actuator = connectActuator(options.actuator, clock);
   const webhooks = options.webhook && (await takeWebhooks(context, { listen: options.webhook, autoscalers, actuator }));
 
   const address = joinHostPort(options.advertiseHost, server.port);

@@ -7,6 +7,8 @@ import {
   type ReservationChange,
 } from '@tideline/contracts/actuator';
 import { createBatcher, createClient, type Endpoint } from '@tideline/rpc';
+import type { Clock } from '@tideline/timing';
+import { createRush } from './rush.ts';
 
 type Send<Item> = (item: Plain<Item>) => Promise<Plain<Outcome>>;
 
@@ -15,20 +17,26 @@ export interface ActuatorLink {
   apply: Send<Decision>;
   report: Send<PolicyReport>;
   storeReservation: Send<ReservationChange>;
+  /** While many workloads wait to grow, the end of that. */
+  endOfRush(): Promise<void> | undefined;
   close(): void;
 }
 
 const CALL_TIMEOUT_MS = 30_000;
 
-export function connectActuator(endpoint: Endpoint): ActuatorLink {
+export function connectActuator(endpoint: Endpoint, clock: Clock): ActuatorLink {
   const client = createClient(ActuatorService, { ...endpoint, timeoutMs: CALL_TIMEOUT_MS });
   client.connect();
+  const rush = createRush(clock);
   const lanes = new Map<string, Send<Decision>>();
 
   // A batch returns with its slowest item, so growth shares none with shrinking, Jobs or a node's drain.
-  function laneFor({ action }: Plain<Decision>): Send<Decision> {
-    const name = action.case === 'scale' && action.value.to > action.value.from ? 'grow' : String(action.case);
-    return lanes.get(name) ?? open(name);
+  function apply(decision: Plain<Decision>): Promise<Plain<Outcome>> {
+    const { action } = decision;
+    const grows = action.case === 'scale' && action.value.to > action.value.from;
+    const name = grows ? 'grow' : String(action.case);
+    const outcome = (lanes.get(name) ?? open(name))(decision);
+    return grows ? rush.include(outcome) : outcome;
   }
 
   function open(name: string): Send<Decision> {
@@ -42,7 +50,8 @@ export function connectActuator(endpoint: Endpoint): ActuatorLink {
   }
 
   return {
-    apply: (decision) => laneFor(decision)(decision),
+    apply,
+    endOfRush: () => rush.end(),
     report: createBatcher({
       maxItems: 16,
       maxInFlight: 2,

@@ -23,6 +23,8 @@ type Read = NonNullable<Cause['read']>;
 export interface EvaluationTrace {
   readonly traceId: string;
   readonly startedAtMs: number;
+  /** When its last call returned. */
+  readonly endedAtMs: number;
   readonly kept: boolean;
   keep(): void;
   traceparent(): string;
@@ -70,10 +72,14 @@ export function beginTrace(
   const startedAtMs = Math.min(clock.now(), ...reads.map(({ result }) => result.startedAtMs));
   const calls: { name: string; startMs: number; endMs: number }[] = [];
   let kept = notable || Math.random() < quietTraceRatio;
+  const endedAtMs = (): number => calls.at(-1)?.endMs ?? clock.now();
 
   return {
     traceId: ids.traceId,
     startedAtMs,
+    get endedAtMs() {
+      return endedAtMs();
+    },
     get kept() {
       return kept;
     },
@@ -97,7 +103,7 @@ export function beginTrace(
         telemetry.tracer.startSpan(`call ${name}`, { kind: SpanKind.CLIENT, startTime: startMs }, parent).end(endMs);
       }
       if (evaluation.problem) root.setStatus({ code: SpanStatusCode.ERROR, message: evaluation.problem.message });
-      root.end(clock.now());
+      root.end(endedAtMs());
     },
   };
 }

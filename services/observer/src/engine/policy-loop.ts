@@ -59,14 +59,14 @@ function lookWith(tracker: Tracker, nowMs: number): Look & { threw?: true } {
 }
 
 function account(
-  { metrics, telemetry, clock }: Engine,
+  { metrics, telemetry }: Engine,
   ref: Plain<PolicyRef>,
   evaluation: Evaluation,
   trace: EvaluationTrace,
 ): void {
   const { outcome, conclusion, problem } = evaluation;
   metrics.evaluations.add(1, { kind: ref.kind, outcome });
-  if (outcome === 'acted') metrics.reaction.record((clock.now() - trace.startedAtMs) / 1000, { kind: ref.kind });
+  if (outcome === 'acted') metrics.reaction.record((trace.endedAtMs - trace.startedAtMs) / 1000, { kind: ref.kind });
   trace.finish(ref, evaluation);
   if (!trace.kept) return;
   const fields = {
@@ -134,6 +134,7 @@ export function startPolicyLoop(engine: Engine, kind: ObservedKind, first: Polic
 
     if (look.threw ?? (evaluation.problem && evaluation.outcome !== 'blocked')) alarm.retry();
     else alarm.set(evaluation.askAgainAtMs, nowMs);
+    if (evaluation.outcome === 'acted') await engine.actuator.endOfRush();
     if (!closed) record({ ref, evaluation, trace, nowMs });
     account(engine, ref, evaluation, trace);
   }

@@ -70,7 +70,7 @@ function engineFor(world: World, clock: ManualClock): Engine {
     metrics: createEngineMetrics(telemetry.meter),
     membership: { fence: (ttlMs: number) => ({ ...LEASE, expiresAtMs: clock.now() + ttlMs }) },
     deciders: { find: () => ask },
-    actuator: { apply, report },
+    actuator: { apply, report, endOfRush: () => undefined },
     quietTraceRatio: 0,
     decisions: createDecisionFeed(),
   } as unknown as Engine;
