@@ -1,21 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { inParallel, openFleet, untilQuiet, type Fleet } from './fleet.ts';
+import { inParallel, openFleet, untilQuiet } from './fleet.ts';
 import { MODES, withRig, withTideline } from './installations.ts';
 import type { Settings } from './settings.ts';
-import { printTable, quantile } from './statistics.ts';
-import { apiWrites, serviceTotal } from './usage.ts';
+import { printTable } from './statistics.ts';
+import { apiWrites, cpuSeconds, pidsOf, serviceTotal } from './usage.ts';
 
 const REPEATS = 3;
 const BARE_WIDTH = 32;
 const HOT_WRITES_PER_SECOND = 10_000;
 const HOT_SECONDS = 5;
 
-/** Changes a second, from the cause until the watch has shown the last of them. */
-async function rate(fleet: Fleet, names: string[], replicas: number, cause: () => Promise<unknown>): Promise<number> {
-  const seen = Promise.all(names.map((name) => fleet.seen(name, replicas)));
-  const startMs = performance.now();
-  await cause();
-  return (1000 * names.length) / (Math.max(...(await seen)) - startMs);
+interface Wave {
+  /** Changes a second, from the cause until the watch has shown the last of them. */
+  rate: number;
+  /** Processor seconds over that time: the API server's, and the writer's. */
+  serverCpu: number;
+  writerCpu: number;
+}
+
+function medianOf(waves: Wave[]): Wave {
+  return waves.toSorted((a, b) => a.rate - b.rate)[waves.length >> 1]!;
 }
 
 /** Many workloads that wake at once, against the rate at which the API server takes bare writes. */
@@ -24,39 +28,55 @@ export async function benchWake({ fleet: largest }: Settings): Promise<void> {
   await withRig(async (rig) => {
     const fleet = await openFleet(rig);
     const [scaled, unscaled] = [await fleet.add(size), await fleet.add(size, { signal: null })];
-    const rows: (string | number)[][] = [];
-    let count = 0;
+    const { client } = rig.redis;
+
+    async function wave(
+      names: string[],
+      replicas: number,
+      writer: number[],
+      cause: () => Promise<unknown>,
+    ): Promise<Wave> {
+      await untilQuiet(rig);
+      const seen = Promise.all(names.map((name) => fleet.seen(name, replicas)));
+      const server = [rig.cluster.apiServer.process.pid];
+      const [serverBefore, writerBefore, startMs] = [cpuSeconds(server), cpuSeconds(writer), performance.now()];
+      await cause();
+      const rate = (1000 * size) / (Math.max(...(await seen)) - startMs);
+      return { rate, serverCpu: cpuSeconds(server) - serverBefore, writerCpu: cpuSeconds(writer) - writerBefore };
+    }
+
+    const bare: Wave[] = [];
+    for (let count = 1; count <= REPEATS; count++) {
+      const write = (name: string): Promise<unknown> => fleet.writeScale(name, count);
+      bare.push(await wave(unscaled, count, [process.pid], () => inParallel(unscaled, BARE_WIDTH, write)));
+    }
+    const results: [string, Wave][] = [['Bare writes', medianOf(bare)]];
+    const keys = scaled.map((name) => fleet.key(name));
     for (const mode of ['run', 'separate'] as const) {
-      const bare: number[] = [];
-      const woken: number[] = [];
-      for (let repeat = 0; repeat < REPEATS; repeat++) {
-        count++;
-        bare.push(
-          await rate(fleet, unscaled, count, () =>
-            inParallel(unscaled, BARE_WIDTH, (name) => fleet.writeScale(name, count)),
-          ),
-        );
-      }
-      await withTideline(rig, mode, async () => {
+      const woken: Wave[] = [];
+      await withTideline(rig, mode, async (tideline) => {
         for (let repeat = 0; repeat < REPEATS; repeat++) {
-          await untilQuiet(rig);
           woken.push(
-            await rate(fleet, scaled, 1, () =>
-              rig.redis.client.pipeline(scaled.map((name) => ['rpush', fleet.key(name), 'message'])).exec(),
+            await wave(scaled, 1, pidsOf(tideline), () =>
+              client.pipeline(keys.map((key) => ['rpush', key, 'message'])).exec(),
             ),
           );
-          await untilQuiet(rig);
-          await rate(fleet, scaled, 0, () => rig.redis.client.del(scaled.map((name) => fleet.key(name))));
+          await wave(scaled, 0, [], () => client.del(keys));
         }
       });
-      const [theirs, ours] = [quantile(bare, 0.5), quantile(woken, 0.5)];
-      rows.push([MODES[mode], theirs, ours, (100 * ours) / theirs]);
+      results.push([MODES[mode], medianOf(woken)]);
     }
     fleet.stop();
     printTable(
       `${size} workloads wake at once, median of ${REPEATS}`,
-      ['', 'Bare writes a second', 'Woken a second', '%'],
-      rows,
+      ['', 'A second', '% of bare', "Writer's CPU, s", "API server's CPU, s"],
+      results.map(([name, { rate, writerCpu, serverCpu }]) => [
+        name,
+        rate,
+        (100 * rate) / medianOf(bare).rate,
+        writerCpu,
+        serverCpu,
+      ]),
     );
   });
 }
