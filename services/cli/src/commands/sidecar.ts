@@ -46,10 +46,10 @@ async function runSidecar(context: CliContext, flags: SidecarFlags): Promise<voi
 }
 
 export function registerSidecar(program: Command, context: CliContext): void {
-  const sidecar = program.command('sidecar').description("The parts of a Worker's pod. The actuator sets them up.");
+  const sidecar = program.command('sidecar').description("run the parts of a Worker's pod; the actuator sets them up");
   sidecar
     .command('init')
-    .description("Write the pod's bearer token.")
+    .description("write the pod's bearer token")
     .addOption(tokenFileFlag())
     .action(async ({ tokenFile }: Pick<SidecarFlags, 'tokenFile'>) => {
       await (await import('@tideline/sidecar/token')).writeToken(tokenFile);
@@ -57,7 +57,7 @@ export function registerSidecar(program: Command, context: CliContext): void {
 
   const run = sidecar
     .command('run')
-    .description('Carry messages from the sources through the main container to the sinks. SIGTERM drains.')
+    .description('carry messages from the sources through the main container to the sinks; SIGTERM drains')
     .action((flags: SidecarFlags) => runSidecar(context, flags));
   const options = [
     flag('--sidecar-config <json>', 'the sources, sinks and limits').makeOptionMandatory(),

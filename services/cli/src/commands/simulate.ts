@@ -5,7 +5,7 @@ import { simulateFlags, type SimulateFlags } from '../simulate/flags.ts';
 export function registerSimulate(program: Command, context: CliContext): void {
   const command = program
     .command('simulate')
-    .description('Replay a trace of arrivals through a scaling policy, without a cluster.')
+    .description('replay a trace of arrivals through a scaling policy, without a cluster')
     .action(async (flags: SimulateFlags) => {
       const { runSimulation } = await import('../simulate/run.ts');
       await runSimulation(flags, context);
