@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Tideline } from '../stack/index.ts';
 import { inParallel, openFleet, untilQuiet } from './fleet.ts';
 import { MODES, withRig, withTideline } from './installations.ts';
 import type { Settings } from './settings.ts';
-import { printTable } from './statistics.ts';
+import { printTable, spreadOf } from './statistics.ts';
 import { apiWrites, cpuSeconds, pidsOf, serviceTotal } from './usage.ts';
 
-const REPEATS = 3;
+const REPEATS = 5;
 const BARE_WIDTH = 32;
 const HOT_WRITES_PER_SECOND = 10_000;
 const HOT_SECONDS = 5;
@@ -18,8 +19,24 @@ interface Wave {
   writerCpu: number;
 }
 
-function medianOf(waves: Wave[]): Wave {
-  return waves.toSorted((a, b) => a.rate - b.rate)[waves.length >> 1]!;
+/** A wave of bare writes, and the wake-up right after it. */
+interface Pair {
+  bare: Wave;
+  woken: Wave;
+}
+
+function summarise(pairs: Pair[]): (string | number)[] {
+  const median = (of: (pair: Pair) => number): number => spreadOf(pairs.map(of)).median;
+  const share = ({ bare, woken }: Pair): number => (100 * woken.rate) / bare.rate;
+  return [
+    median(({ woken }) => woken.rate),
+    median(({ bare }) => bare.rate),
+    median(share),
+    `${Math.min(...pairs.map(share)).toFixed(0)} to ${Math.max(...pairs.map(share)).toFixed(0)}`,
+    median(({ woken }) => woken.writerCpu),
+    median(({ bare }) => bare.writerCpu),
+    median(({ woken }) => woken.serverCpu),
+  ];
 }
 
 /** Many workloads that wake at once, against the rate at which the API server takes bare writes. */
@@ -45,38 +62,33 @@ export async function benchWake({ fleet: largest }: Settings): Promise<void> {
       return { rate, serverCpu: cpuSeconds(server) - serverBefore, writerCpu: cpuSeconds(writer) - writerBefore };
     }
 
-    const bare: Wave[] = [];
-    for (let count = 1; count <= REPEATS; count++) {
-      const write = (name: string): Promise<unknown> => fleet.writeScale(name, count);
-      bare.push(await wave(unscaled, count, [process.pid], () => inParallel(unscaled, BARE_WIDTH, write)));
-    }
-    const results: [string, Wave][] = [['Bare writes', medianOf(bare)]];
     const keys = scaled.map((name) => fleet.key(name));
+    const push = (): Promise<unknown> => client.pipeline(keys.map((key) => ['rpush', key, 'message'])).exec();
+    let count = 0;
+
+    // In turn, so that whatever disturbs the machine disturbs both alike.
+    async function pair(tideline: Tideline): Promise<Pair> {
+      count += 1;
+      const write = (name: string): Promise<unknown> => fleet.writeScale(name, count);
+      const bare = await wave(unscaled, count, [process.pid], () => inParallel(unscaled, BARE_WIDTH, write));
+      const woken = await wave(scaled, 1, pidsOf(tideline), push);
+      await wave(scaled, 0, [], () => client.del(keys));
+      return { bare, woken };
+    }
+
+    const rows: (string | number)[][] = [];
     for (const mode of ['run', 'separate'] as const) {
-      const woken: Wave[] = [];
       await withTideline(rig, mode, async (tideline) => {
-        for (let repeat = 0; repeat < REPEATS; repeat++) {
-          woken.push(
-            await wave(scaled, 1, pidsOf(tideline), () =>
-              client.pipeline(keys.map((key) => ['rpush', key, 'message'])).exec(),
-            ),
-          );
-          await wave(scaled, 0, [], () => client.del(keys));
-        }
+        const pairs: Pair[] = [];
+        while (pairs.length < REPEATS) pairs.push(await pair(tideline));
+        rows.push([MODES[mode], ...summarise(pairs)]);
       });
-      results.push([MODES[mode], medianOf(woken)]);
     }
     fleet.stop();
     printTable(
-      `${size} workloads wake at once, median of ${REPEATS}`,
-      ['', 'A second', '% of bare', "Writer's CPU, s", "API server's CPU, s"],
-      results.map(([name, { rate, writerCpu, serverCpu }]) => [
-        name,
-        rate,
-        (100 * rate) / medianOf(bare).rate,
-        writerCpu,
-        serverCpu,
-      ]),
+      `${size} workloads wake at once, medians of ${REPEATS}`,
+      ['', 'A second', 'Bare writes', '% of bare', 'Range', 'CPU, s', "Bare writer's", "API server's"],
+      rows,
     );
   });
 }
