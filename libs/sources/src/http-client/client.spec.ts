@@ -57,6 +57,13 @@ describe('credentials', () => {
     for (const bearerToken of ['a', 'a', 'a', 'b']) await get(server.url, { auth: { bearerToken } });
     expect(server.connections()).toBe(2);
   });
+
+  it('keeps the connections of one batch of reads for the next', async () => {
+    const server = await serve(ok);
+    const { get } = setUp();
+    for (let batch = 0; batch < 3; batch++) await Promise.all(Array.from({ length: 50 }, () => get(server.url)));
+    expect(server.connections()).toBe(50);
+  });
 });
 
 describe('TLS', () => {

@@ -24,7 +24,8 @@ export interface Transport {
 }
 
 // There is no cap on busy connections: hanging requests would fill it and delay healthy ones to the same server.
-const AGENT_OPTIONS = { keepAlive: true, maxFreeSockets: 8, timeout: 65_000 };
+// Polls go out in batches, so as many idle ones are kept as a large batch needs.
+const AGENT_OPTIONS = { keepAlive: true, maxFreeSockets: 256, timeout: 65_000 };
 
 function secureAgent(settings: TlsSettings): https.Agent {
   const { ca, cert, key, passphrase, ...options } = tlsOptions(settings);
@@ -52,7 +53,7 @@ function respond(url: URL, options: RequestOptions, body: string | undefined): P
       else reject(error);
     });
     request.on('close', () => {
-      reject(new Error('the connection closed without an answer'));
+      if (!answered) reject(new Error('the connection closed without an answer'));
     });
     request.end(body);
   });
