@@ -6,7 +6,7 @@ import { UsageError } from '../context.ts';
 import { listenerOf, namedEndpoints, peerEndpoint } from '../options/endpoints.ts';
 import type { ActuatorFlags, ClusterFlags, ListenFlags, ObserverFlags } from '../options/service-flags.ts';
 import type { Runtime } from './serve.ts';
-import { skipOptimisers } from './v8-flags.ts';
+import { letNurseryGrow, skipOptimisers } from './v8-flags.ts';
 
 type Port = Record<'port', number>;
 type DeciderCall = ListenFlags & Port & { allowAnonymous: boolean };
@@ -25,6 +25,8 @@ interface ClusterOptions {
   externalTargets: ReturnType<typeof namedEndpoints>;
   nodeProviderTlsDir: string | undefined;
 }
+
+const OBSERVER_NURSERY_MIB = 16;
 
 async function connect(runtime: Runtime, service: string, flags: ListenFlags & ClusterFlags): Promise<ClusterOptions> {
   const { env, clock } = runtime.context;
@@ -99,6 +101,7 @@ async function observer(runtime: Runtime, flags: ObserverCall, peers: ListenFlag
   };
   const cluster = await connect(runtime, 'observer', flags);
   const { startObserver } = await import('@tideline/observer');
+  letNurseryGrow(OBSERVER_NURSERY_MIB);
   return runtime.start('observer', (telemetry) =>
     startObserver({ ...cluster, ...settings, listen: listenerOf(flags, flags.port), clock, env, telemetry }),
   );
