@@ -58,7 +58,7 @@ spec:
           lifecycle:
             preStop: { sleep: { seconds: 30 } }
           resources:
-            requests: { cpu: 20m, memory: 112Mi }
+            requests: { cpu: 25m, memory: 96Mi }
             limits: { memory: 512Mi }
           securityContext:
             allowPrivilegeEscalation: false

@@ -58,7 +58,7 @@ spec:
             httpGet: { path: /healthz, port: metrics }
             timeoutSeconds: 5
           resources:
-            requests: { cpu: 50m, memory: 160Mi }
+            requests: { cpu: 60m, memory: 160Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
