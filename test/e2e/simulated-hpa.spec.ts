@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createHpaSync } from '@tideline/simulator';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { externalHpa, hpaController, startExternalMetrics, type ExternalMetrics } from '../hpa/index.ts';
@@ -32,6 +33,8 @@ it("sets the counts that the real HPA controller sets, sync by sync, on the simu
   const namespace = await cluster.newNamespace();
   const syncs: { second: number; replicasBefore: number }[] = [];
   metrics = await startExternalMetrics(cluster, async () => {
+    // A sync may follow a slow one at once, and its rate limit would then still count that one's change.
+    await sleep(1000);
     const { spec } = await namespace.get<KubeObject<{ replicas: number }>>('Deployment', 'consumer');
     syncs.push({ second: performance.now() / 1000, replicasBefore: spec.replicas });
     return LOAD[Math.min(syncs.length, LOAD.length) - 1]!;
