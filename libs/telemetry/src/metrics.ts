@@ -1,7 +1,8 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import type { Meter, ObservableGauge } from '@opentelemetry/api';
 import type { PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
-import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
+import { MeterProvider, MetricReader, type ScopeMetrics } from '@opentelemetry/sdk-metrics';
+import { openGaugeBook, type GaugeBook } from './gauge-book.ts';
 import { gauge, observedCounter } from './instruments.ts';
 
 export interface Metrics {
@@ -25,17 +26,33 @@ class ScrapeReader extends MetricReader {
 const MAX_SERIES_PER_METRIC = 50_000;
 const LOOP_SAMPLE_MS = 100;
 
-export function startMetrics(version: string): Metrics {
+function openProvider(): { provider: MeterProvider; reader: MetricReader } {
   const reader = new ScrapeReader({ cardinalitySelector: () => MAX_SERIES_PER_METRIC });
-  const provider = new MeterProvider({ readers: [reader] });
+  return { provider: new MeterProvider({ readers: [reader] }), reader };
+}
+
+async function readGauges(books: Map<string, GaugeBook>): Promise<ScopeMetrics[]> {
+  const { provider, reader } = openProvider();
+  for (const [name, book] of books) book.copyTo(provider.getMeter(name));
+  return (await reader.collect()).resourceMetrics.scopeMetrics;
+}
+
+export function startMetrics(version: string): Metrics {
+  const { provider, reader } = openProvider();
+  const books = new Map<string, GaugeBook>();
   const stopSampling = observeProcess(provider.getMeter('tideline'), version);
   let serializer: PrometheusSerializer | undefined;
   return {
-    meter: (name) => provider.getMeter(name),
+    meter(name) {
+      const book = books.get(name) ?? openGaugeBook(provider.getMeter(name));
+      books.set(name, book);
+      return book.meter;
+    },
     async text() {
       const { PrometheusSerializer: Serializer } = await import('@opentelemetry/exporter-prometheus');
       serializer ??= new Serializer(undefined, false, undefined, true);
-      return serializer.serialize((await reader.collect()).resourceMetrics);
+      const { resource, scopeMetrics } = (await reader.collect()).resourceMetrics;
+      return serializer.serialize({ resource, scopeMetrics: [...scopeMetrics, ...(await readGauges(books))] });
     },
     async shutdown() {
       stopSampling();

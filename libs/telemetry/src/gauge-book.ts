@@ -1,0 +1,58 @@
+import type { BatchObservableCallback, Meter, MetricOptions, Observable, ObservableCallback } from '@opentelemetry/api';
+
+/**
+ * The SDK stores and exports for ever each series that a gauge has once reported, even that of a deleted policy.
+ * So gauges are only noted here, and each scrape reads them through a meter that it then throws away.
+ */
+export interface GaugeBook {
+  /** Notes gauges, and passes all other instruments on. Its batch callbacks are for gauges only. */
+  readonly meter: Meter;
+  copyTo(meter: Meter): void;
+}
+
+interface Entry {
+  name: string;
+  options: MetricOptions | undefined;
+  callbacks: Set<ObservableCallback>;
+}
+
+export function openGaugeBook(lasting: Meter): GaugeBook {
+  const entries = new Map<Observable, Entry>();
+  const batches = new Map<BatchObservableCallback, Observable[]>();
+
+  const noting: Partial<Meter> = {
+    createObservableGauge(name: string, options?: MetricOptions): Observable {
+      const callbacks = new Set<ObservableCallback>();
+      const gauge: Observable = {
+        addCallback: (callback) => void callbacks.add(callback),
+        removeCallback: (callback) => void callbacks.delete(callback),
+      };
+      entries.set(gauge, { name, options, callbacks });
+      return gauge;
+    },
+    addBatchObservableCallback: (callback: BatchObservableCallback, gauges: Observable[]) =>
+      void batches.set(callback, gauges),
+    removeBatchObservableCallback: (callback: BatchObservableCallback) => void batches.delete(callback),
+  };
+
+  function copyTo(meter: Meter): void {
+    const copies = new Map<Observable, Observable>();
+    for (const [gauge, { name, options, callbacks }] of entries) {
+      const copy = meter.createObservableGauge(name, options);
+      for (const callback of callbacks) copy.addCallback(callback);
+      copies.set(gauge, copy);
+    }
+    const copyOf = (gauge: Observable): Observable => copies.get(gauge) ?? gauge;
+    for (const [callback, gauges] of batches) {
+      const read: BatchObservableCallback = (result) =>
+        callback({
+          observe(gauge, value, labels) {
+            result.observe(copyOf(gauge), value, labels);
+          },
+        });
+      meter.addBatchObservableCallback(read, gauges.map(copyOf));
+    }
+  }
+
+  return { meter: Object.assign(Object.create(lasting) as Meter, noting), copyTo };
+}
