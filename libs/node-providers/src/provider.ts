@@ -1,3 +1,5 @@
+import type { Plain } from '@tideline/contracts';
+import type { NodeTemplate } from '@tideline/contracts/nodes';
 import type { Instance, RawNode } from '@tideline/workloads/nodes';
 import type { CallOptions } from '@tideline/kube';
 
@@ -9,6 +11,12 @@ export interface PoolReading {
   max?: number | undefined;
   /** Without those that are being deleted. */
   instances: Instance[];
+  /** The provider's own description of a new node, where it has one. */
+  template?: Plain<NodeTemplate> | undefined;
+  /** Why the provider would not act on a new size for now, such as `Cluster prod is paused`. */
+  paused?: string | undefined;
+  /** Why requested machines are not being made, when the provider says so of the pool and not of one machine. */
+  failure?: string | undefined;
 }
 
 export interface Removal {

@@ -1,3 +1,4 @@
 export { nodeScalerKind } from './kind.ts';
-export type { ClusterApiSettings, ExternalGrpcSettings, NodeScaler, NodeScalerSpec, NodeScalerStatus } from './kind.ts';
-export { boundsOf, poolKeyOf, toNodePolicy, toNodeTemplate } from './policy.ts';
+export type { NodeScaler, NodeScalerSpec, NodeScalerStatus } from './kind.ts';
+export { boundsOf, toNodePolicy, toNodeTemplate } from './policy.ts';
+export { poolKeyOf, type ClusterApiSettings, type ExternalGrpcSettings } from './provider.ts';

@@ -5,7 +5,6 @@ import {
   claimField,
   duration,
   formatDuration,
-  exactlyOneOf,
   objectName,
   labelRequirement,
   policyStatusFields,
@@ -17,43 +16,13 @@ import {
   type PolicyObject,
 } from '../schema/index.ts';
 import { NODE_SCALERS } from '../registry/index.ts';
+import { provider } from './provider.ts';
 
 const MAX_NODES = 5000;
 
 const nodeCount = (description: string): z.ZodInt => z.int().min(0).max(MAX_NODES).describe(description);
 const labels = (description: string): z.ZodRecord<z.ZodString, z.ZodString> =>
   z.record(z.string(), z.string().max(63)).describe(description);
-
-const clusterApi = z
-  .strictObject({
-    namespace: objectName("The MachineDeployment's namespace."),
-    machineDeployment: objectName('Its name.'),
-  })
-  .describe('A Cluster API MachineDeployment in this cluster.');
-
-const externalGrpc = z
-  .strictObject({
-    address: text('The provider as host:port.', 300).regex(
-      /^([A-Za-z0-9][-A-Za-z0-9.]*|\[[0-9A-Fa-f:]+\]):[0-9]{1,5}$/,
-      'write host:port, such as provider.kube-system:8086',
-    ),
-    nodeGroup: text("The id of the provider's node group.", 1024),
-    tls: z
-      .strictObject({
-        directory: objectName('The folder under --node-provider-tls-dir that holds ca.crt, tls.crt and tls.key.'),
-        serverName: text("The name to expect in the provider's certificate. Defaults to its host name.").optional(),
-      })
-      .describe('Connect with mutual TLS, using files that the operator has mounted.')
-      .optional(),
-  })
-  .describe("A server of Cluster Autoscaler's external gRPC provider protocol.");
-
-const provider = withRules(
-  z
-    .strictObject({ clusterApi: clusterApi.optional(), externalGrpc: externalGrpc.optional() })
-    .describe('What adds and removes the nodes. It also says which nodes belong to the pool.'),
-  exactlyOneOf(['clusterApi', 'externalGrpc']),
-);
 
 const taint = z.strictObject({
   key: text("The taint's key.", 316),
@@ -186,8 +155,6 @@ const status = z
 export type NodeScalerSpec = z.infer<typeof spec>;
 export type NodeScalerStatus = z.infer<typeof status>;
 export type NodeScaler = PolicyObject<NodeScalerSpec, NodeScalerStatus>;
-export type ClusterApiSettings = z.infer<typeof clusterApi>;
-export type ExternalGrpcSettings = z.infer<typeof externalGrpc>;
 
 export const nodeScalerKind: KindDefinition<NodeScalerSpec, NodeScalerStatus> = {
   ...NODE_SCALERS,

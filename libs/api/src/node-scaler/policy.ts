@@ -41,9 +41,3 @@ export function toNodePolicy(spec: NodeScalerSpec): Plain<NodePolicy> {
     paused: pause !== undefined,
   };
 }
-
-/** Equal for two NodeScalers that would drive the same machines. */
-export function poolKeyOf({ provider: { clusterApi, externalGrpc } }: NodeScalerSpec): string {
-  if (clusterApi) return `MachineDeployment/${clusterApi.namespace}/${clusterApi.machineDeployment}`;
-  return `${externalGrpc?.address ?? ''}/${externalGrpc?.nodeGroup ?? ''}`;
-}
