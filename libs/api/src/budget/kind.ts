@@ -4,6 +4,8 @@ import { BUDGETS, CLUSTER_BUDGETS } from '../registry/index.ts';
 import {
   duration,
   policyStatusFields,
+  READY_COLUMN,
+  REASON_COLUMN,
   quantity,
   timestamp,
   type KindDefinition,
@@ -144,8 +146,8 @@ const columns: PrinterColumn[] = [
   { name: 'Wanted', type: 'string', jsonPath: '.status.wanted' },
   { name: 'Policies', type: 'integer', jsonPath: '.status.policies', priority: 1 },
   { name: 'Shares', type: 'string', jsonPath: '.status.shares' },
-  { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-  { name: 'Reason', type: 'string', jsonPath: '.status.lastDecision.reason' },
+  READY_COLUMN,
+  REASON_COLUMN,
 ];
 
 export const budgetKind: KindDefinition<BudgetSpec, BudgetStatus> = {

@@ -8,6 +8,8 @@ import {
   formatDuration,
   embedded,
   policyStatusFields,
+  READY_COLUMN,
+  REASON_COLUMN,
   text,
   timestamp,
   withRules,
@@ -155,7 +157,7 @@ export const jobScalerKind: KindDefinition<JobScalerSpec, JobScalerStatus> = {
     { name: 'Max', type: 'integer', jsonPath: '.spec.maxJobs' },
     { name: 'Unfinished', type: 'integer', jsonPath: '.status.unfinishedJobs' },
     { name: 'Pending', type: 'integer', jsonPath: '.status.pendingJobs' },
-    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
-    { name: 'Reason', type: 'string', jsonPath: '.status.lastDecision.reason' },
+    READY_COLUMN,
+    REASON_COLUMN,
   ],
 };

@@ -11,3 +11,4 @@ export { quantity } from './quantity.ts';
 export { isRecord } from './is-record.ts';
 export { notForTheDecider, type AllCarried, type Fitting } from './carried.ts';
 export { labelRequirement } from './label-selector.ts';
+export { conditionColumn, READY_COLUMN, REASON_COLUMN } from './columns.ts';

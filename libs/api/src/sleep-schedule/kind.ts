@@ -1,7 +1,14 @@
 import * as z from 'zod';
 import { MAX_SCHEDULES, scheduleFields } from '../autoscaler/index.ts';
 import { SLEEP_SCHEDULES } from '../registry/index.ts';
-import { exactlyOneOf, labelRequirement, policyStatusFields, timestamp, withRules } from '../schema/index.ts';
+import {
+  exactlyOneOf,
+  labelRequirement,
+  policyStatusFields,
+  READY_COLUMN,
+  timestamp,
+  withRules,
+} from '../schema/index.ts';
 import type { KindDefinition, PolicyObject } from '../schema/index.ts';
 
 const spec = z
@@ -61,6 +68,6 @@ export const sleepScheduleKind: KindDefinition<z.infer<typeof spec>, z.infer<typ
     { name: 'Until', type: 'string', jsonPath: '.status.until' },
     { name: 'Selected', type: 'integer', jsonPath: '.status.selectedWorkloads' },
     { name: 'Awake', type: 'integer', jsonPath: '.status.awakeWorkloads' },
-    { name: 'Ready', type: 'string', jsonPath: '.status.conditions[?(@.type=="Ready")].status' },
+    READY_COLUMN,
   ],
 };

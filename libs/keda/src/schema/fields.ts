@@ -1,4 +1,4 @@
-import { count, timestamp, type PrinterColumn } from '@tideline/api/schema';
+import { conditionColumn, count, timestamp, type PrinterColumn } from '@tideline/api/schema';
 import * as z from 'zod';
 
 export function optionalText(description: string): z.ZodOptional<z.ZodString> {
@@ -59,11 +59,7 @@ export function scalingColumns(conditions: string[]): PrinterColumn[] {
   return [
     { name: 'Min', type: 'integer', jsonPath: '.spec.minReplicaCount' },
     { name: 'Max', type: 'integer', jsonPath: '.spec.maxReplicaCount' },
-    ...conditions.map((name): PrinterColumn => ({
-      name,
-      type: 'string',
-      jsonPath: `.status.conditions[?(@.type=="${name}")].status`,
-    })),
+    ...conditions.map(conditionColumn),
     { name: 'Triggers', type: 'string', jsonPath: '.status.triggersTypes' },
     { name: 'Authentications', type: 'string', jsonPath: '.status.authenticationsTypes' },
   ];
