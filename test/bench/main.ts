@@ -7,10 +7,11 @@ import { benchChurn } from './churn.ts';
 import { benchCompare } from './compare.ts';
 import { benchHistory } from './history.ts';
 import { benchGateway } from './gateway.ts';
+import { benchPolled } from './polled.ts';
 import { benchReaction } from './reaction.ts';
 import { COMPARISONS, readSettings, type Settings } from './settings.ts';
 import { benchStartup } from './startup.ts';
-import { benchFleet, benchPolled, benchSmall } from './steady.ts';
+import { benchFleet, benchSmall } from './steady.ts';
 import { benchTenants } from './tenants.ts';
 
 const SCENARIOS = new Map<string, (settings: Settings) => Promise<unknown>>([

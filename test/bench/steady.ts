@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually, startService, type Service, type Tideline } from '../stack/index.ts';
 import { openFleet, untilQuiet, type Rig } from './fleet.ts';
@@ -8,7 +5,7 @@ import { MODES, withRig, withTideline } from './installations.ts';
 import { startProbe } from './probe.ts';
 import type { Settings } from './settings.ts';
 import { printTable } from './statistics.ts';
-import { apiWrites, cpuSeconds, pidsOf, redisConnections, residentMiB, serviceTotal, total } from './usage.ts';
+import { apiWrites, cpuSeconds, pidsOf, redisConnections, residentMiB, serviceTotal } from './usage.ts';
 
 const LOAD = 3;
 const HEAD = ['Cores', 'MiB', 'Decider MiB', 'API writes', 'Redis connections'];
@@ -118,39 +115,4 @@ export async function benchSmall({ seconds, fleet: bystanders }: Settings): Prom
       );
     }),
   );
-}
-
-/** Autoscalers that each poll their own URL every second. */
-export async function benchPolled({ seconds, fleet: largest }: Settings): Promise<void> {
-  const server = createServer((_request, response) =>
-    response.setHeader('content-type', 'application/json').end(JSON.stringify({ waiting: LOAD })),
-  );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const size = largest / 5;
-  await withRig((rig) =>
-    withTideline(rig, 'run', async (tideline) => {
-      const fleet = await openFleet(rig);
-      await fleet.add(size, {
-        load: LOAD,
-        signal: (name) => ({ http: { url: `${origin}/${name}`, valuePath: 'waiting' }, interval: '1s' }),
-      });
-      await untilQuiet(rig);
-      const [before, startMs] = [await tideline.observer.metrics(), performance.now()];
-      const [cores = NaN, memory = NaN] = await atRest(rig, tideline, seconds);
-      const [elapsedMs, after] = [performance.now() - startMs, await tideline.observer.metrics()];
-      const within = (bound: string): number => {
-        const series = new RegExp(`^tideline_source_read_lateness_seconds_bucket.*le="${bound}"`);
-        return total(after, series) - total(before, series);
-      };
-      const reads = within('\\+Inf');
-      const shares = ['0.01', '0.05', '0.25'].map((bound) => (100 * within(bound)) / reads);
-      const head = ['Autoscalers', 'Reads a second', 'Cores', 'MiB', '% started within 10 ms', '50 ms', '250 ms'];
-      printTable(`HTTP signals at a 1 s interval, ${MODES.run}`, head, [
-        [size, (1000 * reads) / elapsedMs, cores, memory, ...shares],
-      ]);
-      fleet.stop();
-    }),
-  );
-  server.close().closeAllConnections();
 }
