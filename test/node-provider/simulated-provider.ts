@@ -9,6 +9,8 @@ import type { Kubelet, NodeOptions } from '../stack/index.ts';
 export interface GroupOptions {
   /** How long a machine takes to join. Default 0. */
   bootMs?: number;
+  /** At this size it refuses to delete any machine, working or not. Default 0. */
+  minSize?: number;
   maxSize?: number;
   node?: NodeOptions;
 }
@@ -19,6 +21,14 @@ export interface SimulatedGroup extends GroupOptions {
   readonly machines: Map<string, boolean>;
   /** Every request to change the group, refused ones included. */
   readonly calls: { method: 'increase' | 'delete'; count: number; atMs: number }[];
+  /** Requests that have no machine. They count in the target size. */
+  unfilled: number;
+  /** Deleted machines that are still listed as running, and still have their Nodes. */
+  readonly lingering: Set<string>;
+  /** Let deleted machines linger, as AWS does for a while. */
+  slowToDelete?: boolean;
+  /** Accept requests to grow, and leave them unfilled. */
+  outOfStock?: boolean;
   /** Refuse to grow, with this message. */
   refusal?: string | undefined;
   /** Make machines that never join. */
@@ -36,6 +46,7 @@ export interface SimulatedProvider {
 type Machines = Pick<Kubelet, 'addNode' | 'removeNode'>;
 
 const providerIdOf = (name: string): string => `simulated://${name}`;
+const targetSizeOf = ({ machines, unfilled }: SimulatedGroup): number => machines.size + unfilled;
 
 /** A server of Cluster Autoscaler's external provider protocol, whose machines are a stand-in kubelet's nodes. */
 export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles): Promise<SimulatedProvider> {
@@ -73,15 +84,19 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
 
   const handlers: Handlers<typeof CloudProvider> = {
     refresh: () => ({}),
-    nodeGroups: () => ({ nodeGroups: [...groups].map(([id, { maxSize = 100 }]) => ({ id, maxSize })) }),
+    nodeGroups: () => ({
+      nodeGroups: [...groups].map(([id, { minSize = 0, maxSize = 100 }]) => ({ id, minSize, maxSize })),
+    }),
     nodeGroupForNode: ({ node }) => ({
       nodeGroup: { id: [...groups].find(([, { machines }]) => machines.has(node?.name ?? ''))?.[0] ?? '' },
     }),
-    nodeGroupTargetSize: ({ id }) => ({ targetSize: find(id).machines.size }),
+    nodeGroupTargetSize: ({ id }) => ({ targetSize: targetSizeOf(find(id)) }),
     nodeGroupNodes: ({ id }) => ({
-      instances: [...find(id).machines].map(([name, joined]) => ({
+      instances: [...find(id).machines.keys(), ...find(id).lingering].map((name) => ({
         id: providerIdOf(name),
-        status: { instanceState: joined ? InstanceState.RUNNING : InstanceState.CREATING },
+        status: {
+          instanceState: find(id).machines.get(name) === false ? InstanceState.CREATING : InstanceState.RUNNING,
+        },
       })),
     }),
     async nodeGroupIncreaseSize({ id, delta }) {
@@ -90,21 +105,31 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
       await group.delay;
       if (group.refusal) throw new RpcError('ResourceExhausted', group.refusal);
       if (delta <= 0) throw new RpcError('InvalidArgument', 'delta must be positive');
-      for (let made = 0; made < delta; made++) boot(group, `${id}-${++serial}`);
+      if (group.outOfStock) group.unfilled += delta;
+      else for (let made = 0; made < delta; made++) boot(group, `${id}-${++serial}`);
       return {};
     },
-    nodeGroupDecreaseTargetSize() {
-      throw new RpcError('FailedPrecondition', 'every request has its machine');
+    nodeGroupDecreaseTargetSize({ id, delta }) {
+      const group = find(id);
+      if (delta >= 0) throw new RpcError('InvalidArgument', 'delta must be negative');
+      if (group.unfilled + delta < group.lingering.size)
+        throw new RpcError('Unknown', 'that would delete listed machines');
+      group.unfilled += delta;
+      return {};
     },
     async nodeGroupDeleteNodes({ id, nodes }) {
-      const { machines, calls } = find(id);
+      const group = find(id);
+      const { machines, calls, minSize = 0 } = group;
       calls.push({ method: 'delete', count: nodes.length, atMs: Date.now() });
+      if (targetSizeOf(group) <= minSize) throw new RpcError('Unknown', `group ${id} is at its minimum size`);
       const names = [...machines.keys()].filter((name) => nodes.some((node) => node.providerId === providerIdOf(name)));
       if (names.length < nodes.length) throw new RpcError('InvalidArgument', `a node is not in group ${id}`);
       for (const name of names) {
         clearTimeout(booting.get(name));
         machines.delete(name);
+        if (group.slowToDelete) group.lingering.add(name);
       }
+      if (group.slowToDelete) return {};
       await Promise.all(names.map(async (name) => joins.get(name)?.then(() => kubelet.removeNode(name))));
       return {};
     },
@@ -115,7 +140,13 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
   return {
     address: server.address,
     addGroup(id, options) {
-      const group = { ...options, machines: new Map<string, boolean>(), calls: [] };
+      const group = {
+        ...options,
+        machines: new Map<string, boolean>(),
+        calls: [],
+        unfilled: 0,
+        lingering: new Set<string>(),
+      };
       groups.set(id, group);
       return group;
     },

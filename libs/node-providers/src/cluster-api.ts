@@ -104,7 +104,7 @@ export function createClusterApiProvider(kube: KubeClient, settings: ClusterApiS
       return { size, instances: staying.map(instanceOf) };
     },
     grow: async (from, to, call) => scaleTo(await snapshotAt(from, call), to, call),
-    async remove({ from, machines, unfilled }, call) {
+    async remove({ from, machines, unfilled, onDeleted }, call) {
       const snapshot = await snapshotAt(from, call);
       const { staying, resources } = snapshot;
       const chosen = new Set(machines.map(({ instance }) => instance.id));
@@ -116,6 +116,7 @@ export function createClusterApiProvider(kube: KubeClient, settings: ClusterApiS
       for (const machine of staying)
         await setMark(resources.machines, machine, chosen.has(machine.metadata.name), call);
       await scaleTo(snapshot, from - chosen.size - unfilled, call);
+      await onDeleted();
     },
     async spare(instances, call) {
       const { staying, resources } = await snapshotOf(kube, settings, call);

@@ -73,7 +73,11 @@ export function createExternalGrpcProvider(settings: ExternalGrpcSettings, tlsRo
       node ? wireNodeOf(node) : { providerId: instance.id, name: instance.id },
     );
     call.beforeSend?.();
-    if (nodes.length > 0) await client.nodeGroupDeleteNodes({ id, nodes });
+    if (nodes.length > 0) {
+      await client.nodeGroupDeleteNodes({ id, nodes });
+      await removal.onDeleted();
+    }
+    // AWS refuses this while it still lists the deleted machines. A later step withdraws the requests then.
     if (removal.unfilled > 0) await client.nodeGroupDecreaseTargetSize({ id, delta: -removal.unfilled });
   }
 

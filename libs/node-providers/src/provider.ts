@@ -27,6 +27,8 @@ export interface Removal {
   unfilled: number;
   /** The cluster's Nodes that match none of the pool's machines. */
   strangers: RawNode[];
+  /** Called as soon as the provider has agreed to delete the machines, since the rest of the removal may still fail. */
+  onDeleted: () => Promise<void>;
 }
 
 /** Adds and removes one pool's machines. It connects on first use. `call` carries the trace and the fence. */

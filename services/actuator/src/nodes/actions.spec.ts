@@ -139,6 +139,18 @@ describe('removing', () => {
     expect([await isCordoned(node), group.machines.size]).toEqual([false, 1]);
   });
 
+  it('marks a deleted Node even when the provider then refuses to withdraw a request', async () => {
+    const { act, node, ids, group } = await poolOf('lingering', 1);
+    group.slowToDelete = true;
+    await act(RELEASE, 1, 0, ids);
+    group.unfilled = 1;
+    await expect(act(TEARDOWN, 2, 0, ids)).rejects.toThrow(/would delete listed machines/);
+    expect((await cluster.get('Node', node)).metadata.annotations).toHaveProperty(['tideline.dev/removed']);
+    group.lingering.clear();
+    await act(TEARDOWN, 1, 0);
+    expect(group.unfilled).toBe(0);
+  });
+
   it('is called off when its NodeScaler is deleted', async () => {
     const [gone, staying] = [await poolOf('gone', 1), await poolOf('staying', 1)];
     for (const { act, ids } of [gone, staying]) await act(RELEASE, 1, 0, ids);

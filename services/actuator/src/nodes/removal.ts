@@ -57,9 +57,17 @@ function step(order: NodeOrder, { instance, node }: Machines[number]): Promise<D
   return Promise.reject(new Refusal('Stale', `the Node of ${instance.id} is not in this cluster`));
 }
 
+async function markRemoved({ kube, clock, provider }: NodeOrder, deleted: Machines): Promise<void> {
+  const annotations = provider.listsDeleted ? { [REMOVED_ANNOTATION]: new Date(clock.now()).toISOString() } : {};
+  const patch = { metadata: { annotations, labels: { [DRAINED_BY_LABEL]: null } } };
+  const lingering = deleted.flatMap(({ node }) => node ?? []);
+  // The deletion is done, so this needs no fence, and a Node that has gone already needs no mark.
+  await Promise.allSettled(lingering.map(({ metadata }) => kube.patch(NODES, metadata, patch)));
+}
+
 /** Takes a removal as far as it can go now: cordon, evict, or delete what is empty. The observer asks again. */
 export async function pushRemoval(order: NodeOrder): Promise<void> {
-  const { kube, call, clock, provider, action } = order;
+  const { call, clock, provider, action } = order;
   const { machines, known, strangers } = await resolve(order);
   const unfilled = action.from - action.to - machines.length;
   checkBounds(order, machines, unfilled);
@@ -70,14 +78,10 @@ export async function pushRemoval(order: NodeOrder): Promise<void> {
   const batch = [...machines.slice(start), ...machines.slice(0, start)].slice(0, NODES_PER_STEP);
   const results = await Promise.all(batch.map((machine) => step(order, machine)));
   const empty = batch.filter((_, index) => results[index] === 'empty');
-  if (empty.length + unfilled > 0)
-    await provider.remove({ from: action.from, machines: empty, unfilled, strangers }, call);
-
-  const annotations = provider.listsDeleted ? { [REMOVED_ANNOTATION]: new Date(clock.now()).toISOString() } : {};
-  const patch = { metadata: { annotations, labels: { [DRAINED_BY_LABEL]: null } } };
-  const lingering = empty.flatMap(({ node }) => node ?? []);
-  // The deletion is done, so this needs no fence, and a Node that has gone already needs no mark.
-  await Promise.allSettled(lingering.map(({ metadata }) => kube.patch(NODES, metadata, patch)));
+  if (empty.length + unfilled > 0) {
+    const onDeleted = (): Promise<void> => markRemoved(order, empty);
+    await provider.remove({ from: action.from, machines: empty, unfilled, strangers, onDeleted }, call);
+  }
   const refusal = results.find((result) => result instanceof Refusal);
   if (refusal) throw refusal;
 }
