@@ -60,7 +60,7 @@ function run(situation: Situation): Outcome {
   const tally: Tally = { count, settledBy, reasons, askAgainAtMs, nowMs };
 
   take(tally, reservationStep(tally.count, situation));
-  take(tally, upstreamWakeStep(tally.count, situation));
+  const asked = tally.count;
   take(tally, activityStep(tally.count, activity, situation));
   take(tally, leavingStep(tally.count, demand.assessments, situation));
   const proposal = tally.count;
@@ -69,6 +69,7 @@ function run(situation: Situation): Outcome {
   take(tally, blindStep(tally.count, demand, situation));
   take(tally, windowStep(tally.count, windows, situation));
   awaitStart(tally, proposal, activity, situation);
+  take(tally, upstreamWakeStep(tally.count, asked, situation));
   take(tally, upstreamLoadStep(tally.count, { demand, ratio, proposal, max: range.max }, situation));
   take(tally, backpressureStep(tally.count, situation));
   take(tally, delayAfterScaleUpStep(tally.count, situation));

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { placeOf, type Stage } from '../pipelines/index.ts';
 import { conditionOf } from '../status.ts';
-import { MINUTE, policyOf, SECOND, startTimeline } from '../testing/index.ts';
+import { direction, MINUTE, policyOf, SECOND, startTimeline } from '../testing/index.ts';
 import { decideReplicas } from './decide.ts';
 
 const STARTUP_SECONDS = 30;
@@ -103,4 +103,12 @@ it('never asks for less than the stage would alone, nor for more than its maximu
     }),
     { seed: 19, numRuns: 100 },
   );
+});
+
+it.each([0, 40])('wakes with an earlier stage at once, while a scale-up window holds back a queue of %i', (queue) => {
+  const timeline = startTimeline(policyOf({ scaleUp: direction({ windowMs: MINUTE }) })).read({ queue: 0 });
+  timeline.observe({ pipeline: { upstream: [], activeStage: 'resize' } }).read({ queue });
+  expect(timeline.wait(MINUTE - SECOND).changes).toEqual([[0, 1]]);
+  expect(timeline.summary.reason).toBe(queue ? 'StabilizationWindow' : 'UpstreamActive');
+  expect(timeline.wait(SECOND).replicas).toBe(queue ? 8 : 1);
 });

@@ -106,9 +106,14 @@ export function ratioAfter(demand: Demand, situation: Situation): Ratio {
   return { state, checkpoint: learned(state, checkpoint.pipeline), askAgainAtMs };
 }
 
-export function upstreamWakeStep(count: number, { observation }: Situation): Step | undefined {
+/**
+ * Keeps one replica while an earlier stage is active. It comes after the windows, or those of the stages would add up.
+ * `asked` is what the stage's own signals and reservations ask for.
+ */
+export function upstreamWakeStep(count: number, asked: number, { observation }: Situation): Step | undefined {
   const name = observation.pipeline?.activeStage;
-  if (count > 0 || name === undefined) return undefined;
+  const isKeptByOwnDemand = count > 1 || (count === 1 && asked > 0);
+  if (name === undefined || isKeptByOwnDemand) return undefined;
   return {
     code: 'UpstreamActive',
     message: `${name} is active, and its work will come here, so keep 1`,

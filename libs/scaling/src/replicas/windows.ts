@@ -98,11 +98,9 @@ function hold(count: number, current: number, held: Held[], { sign, lengthMs }: 
 
 /** The count moves only as far as every proposal in the window agrees. */
 export function windowStep(count: number, windows: Windows, situation: Situation): Step | undefined {
-  const { current, observation, settings, nowMs } = situation;
+  const { current, settings, nowMs } = situation;
   if (count === current) return undefined;
-  // A stage wakes with those before it, or the stages' windows would add up.
-  const least = Math.max(current, Number(observation.pipeline?.activeStage !== undefined));
-  if (count > current) return hold(count, least, windows.lows, { sign: -1, lengthMs: settings.upWindowMs, nowMs });
+  if (count > current) return hold(count, current, windows.lows, { sign: -1, lengthMs: settings.upWindowMs, nowMs });
   const step = hold(count, current, windows.highs, { sign: 1, lengthMs: settings.downWindowMs, nowMs });
   return step?.endsAtMs && step.endsAtMs > windows.lastStepAtMs ? { ...step, endsAtMs: windows.lastStepAtMs } : step;
 }

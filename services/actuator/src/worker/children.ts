@@ -47,7 +47,8 @@ async function scale({ kube, worker, call }: WorkerWrite, live: LiveChild, repli
 }
 
 function isRejection(error: unknown): boolean {
-  // The API server answers 500 when an applied object does not fit the kind's schema.
+  // The API server answers 500 when an applied object does not fit the kind's schema. Its status has no reason
+  // or cause, and nor has an etcd timeout's, so only the text tells the two apart.
   const misfit = hasStatus(error, 500) && error.message.includes('typed patch object');
   return misfit || hasStatus(error, 422) || hasStatus(error, 400);
 }
