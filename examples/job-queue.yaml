@@ -11,7 +11,7 @@ spec:
   maxJobs: 10
   signals:
     - name: videos
-      redis: { address: 'redis:6379', key: videos, inProgressKey: 'videos:working' }
+      redis: { address: 'redis.default:6379', key: videos, inProgressKey: 'videos:working' }
   successfulJobsHistoryLimit: 5
   jobTemplate:
     spec:

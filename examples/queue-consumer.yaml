@@ -12,7 +12,7 @@ spec:
   maxReplicas: 100
   signals:
     - name: queue
-      redis: { address: 'redis:6379', key: mail }
+      redis: { address: 'redis.default:6379', key: mail }
       perReplica: 5
   cooldown: 2m
   scaleDown: { window: 1m }

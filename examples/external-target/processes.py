@@ -2,8 +2,8 @@
 
 For virtual machines, replace Pool with calls to their API.
 
-  processes.py 127.0.0.1:7411 NAMESPACE ID COMMAND...
-  tideline run --external-target processes=127.0.0.1:7411
+  processes.py 127.0.0.1:7413 NAMESPACE ID COMMAND...
+  tideline run --external-target processes=127.0.0.1:7413
 """
 
 import signal
