@@ -16,7 +16,8 @@ const NODE_RULES = {
   observer: [
     rule('', 'nodes pods', 'list watch'),
     ...workloads('list watch'),
-    rule('cluster.x-k8s.io', 'machinedeployments/scale', 'get'),
+    rule('cluster.x-k8s.io', 'clusters machinedeployments machinepools', 'get'),
+    rule('infrastructure.cluster.x-k8s.io', '*', 'get'),
     rule('cluster.x-k8s.io', 'machines', 'list'),
   ],
   actuator: [
@@ -24,7 +25,8 @@ const NODE_RULES = {
     rule('', 'pods', 'list'),
     rule('', 'pods/eviction', 'create'),
     ...workloads('get'),
-    rule('cluster.x-k8s.io', 'machinedeployments/scale', 'get patch'),
+    rule('cluster.x-k8s.io', 'clusters machinedeployments machinepools', 'get'),
+    rule('cluster.x-k8s.io', 'machinedeployments/scale machinepools/scale', 'patch'),
     rule('cluster.x-k8s.io', 'machines', 'list patch'),
   ],
 };

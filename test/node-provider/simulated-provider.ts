@@ -1,7 +1,9 @@
 import {
   CloudProvider,
   InstanceStatus_InstanceState as InstanceState,
+  type NodeGroupTemplateNodeInfoResponse,
 } from '@tideline/contracts/external/external/cloud_provider';
+import type { Plain } from '@tideline/contracts';
 import { implement, RpcError, startServer, type Handlers, type TlsFiles } from '@tideline/rpc';
 import { silentTelemetry } from '@tideline/telemetry';
 import type { Kubelet, NodeOptions } from '../stack/index.ts';
@@ -13,6 +15,8 @@ export interface GroupOptions {
   minSize?: number;
   maxSize?: number;
   node?: NodeOptions;
+  /** Answers NodeGroupTemplateNodeInfo, which is otherwise unimplemented. */
+  template?: () => Plain<NodeGroupTemplateNodeInfoResponse>;
 }
 
 /** A node group. Tests may change its options and faults at any time. */
@@ -99,6 +103,11 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
         },
       })),
     }),
+    nodeGroupTemplateNodeInfo({ id }) {
+      const { template } = find(id);
+      if (!template) throw new RpcError('Unimplemented', 'this group has no template');
+      return template();
+    },
     async nodeGroupIncreaseSize({ id, delta }) {
       const group = find(id);
       group.calls.push({ method: 'increase', count: delta, atMs: Date.now() });

@@ -17,8 +17,15 @@ rules:
     resources: [cronjobs, jobs]
     verbs: [list, watch]
   - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinedeployments, machinepools]
+    verbs: [get]
+  - apiGroups: [cluster.x-k8s.io]
     resources: [machines]
     verbs: [list]
+  # Machine templates say what a new node offers, and each infrastructure provider has kinds of its own.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: ['*']
+    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -54,7 +61,10 @@ rules:
     resources: [cronjobs, jobs]
     verbs: [get]
   - apiGroups: [cluster.x-k8s.io]
-    resources: [machinedeployments/scale]
+    resources: [clusters, machinedeployments, machinepools]
+    verbs: [get]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments/scale, machinepools/scale]
     verbs: [patch]
   - apiGroups: [cluster.x-k8s.io]
     resources: [machines]

@@ -90,21 +90,47 @@ spec:
                       type: object
                       required:
                         - namespace
-                        - machineDeployment
-                      description: A Cluster API MachineDeployment in this cluster.
+                      description: A Cluster API MachineDeployment or MachinePool whose nodes join this cluster.
+                      x-kubernetes-validations:
+                        - rule: "(has(self.machineDeployment) ? 1 : 0) + (has(self.machinePool) ? 1 : 0) == 1"
+                          message: set exactly one of machineDeployment, machinePool
                       properties:
                         namespace:
                           type: string
                           minLength: 1
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                          description: The MachineDeployment's namespace.
+                          description: The namespace of the MachineDeployment or MachinePool.
                         machineDeployment:
                           type: string
                           minLength: 1
                           maxLength: 253
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                          description: Its name.
+                          description: The MachineDeployment's name.
+                        machinePool:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          description: The MachinePool's name.
+                        honorsDeleteMachine:
+                          type: boolean
+                          description: Whether a MachinePool's infrastructure provider deletes the Machines annotated
+                            cluster.x-k8s.io/delete-machine first. If not, the pool shrinks only to zero. Defaults to
+                            true for Azure and Docker pools.
+                        managementCluster:
+                          type: object
+                          required:
+                            - directory
+                          description: The cluster that runs Cluster API, reached with a kubeconfig that the operator has mounted. Defaults to
+                            this cluster.
+                          properties:
+                            directory:
+                              type: string
+                              minLength: 1
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              description: The folder under --node-provider-tls-dir that holds a file named kubeconfig.
                     externalGrpc:
                       type: object
                       required:

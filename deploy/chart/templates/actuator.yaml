@@ -276,7 +276,16 @@ rules:
   - apiGroups:
       - cluster.x-k8s.io
     resources:
+      - clusters
+      - machinedeployments
+      - machinepools
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
       - machinedeployments/scale
+      - machinepools/scale
     verbs:
       - patch
   - apiGroups:

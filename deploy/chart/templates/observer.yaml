@@ -244,9 +244,23 @@ rules:
   - apiGroups:
       - cluster.x-k8s.io
     resources:
+      - clusters
+      - machinedeployments
+      - machinepools
+    verbs:
+      - get
+  - apiGroups:
+      - cluster.x-k8s.io
+    resources:
       - machines
     verbs:
       - list
+  - apiGroups:
+      - infrastructure.cluster.x-k8s.io
+    resources:
+      - "*"
+    verbs:
+      - get
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

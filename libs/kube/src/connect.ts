@@ -1,4 +1,5 @@
 import type { Duplex } from 'node:stream';
+import type { ObservableResult } from '@opentelemetry/api';
 import { gauge, type Telemetry } from '@tideline/telemetry';
 import type { Clock } from '@tideline/timing';
 import type { KubeClient } from './client.ts';
@@ -58,13 +59,15 @@ export function createKube(transport: Transport, namespace: string, settings: Cl
   const stores = new Map<Pick<Store<unknown>, 'fresh' | 'error' | 'close'>, string>();
   let closed = false;
 
-  gauge(telemetry.meter, 'tideline_kube_stale_watches').addCallback((result) => {
+  function observeStale(result: ObservableResult<{ resource: string }>): void {
     for (const [resource, entries] of Map.groupBy(stores, ([, plural]) => plural)) {
       // A kind that is not installed has nothing to be stale about.
       const stale = entries.filter(([store]) => !store.fresh && !hasStatus(store.error, 404));
       result.observe(stale.length, { resource });
     }
-  });
+  }
+  const staleWatches = gauge(telemetry.meter, 'tideline_kube_stale_watches');
+  staleWatches.addCallback(observeStale);
 
   return {
     ...createVerbs(request),
@@ -81,6 +84,7 @@ export function createKube(transport: Transport, namespace: string, settings: Cl
     },
     close() {
       closed = true;
+      staleWatches.removeCallback(observeStale);
       for (const store of stores.keys()) store.close();
       requester.close();
       transport.close();

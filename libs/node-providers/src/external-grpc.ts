@@ -5,12 +5,14 @@ import {
   InstanceStatus_InstanceState as InstanceState,
   type ExternalGrpcNode,
   type Instance as WireInstance,
+  type TemplateNode,
 } from '@tideline/contracts/external/external/cloud_provider';
 import type { ExternalGrpcSettings } from '@tideline/api/node-scaler';
 import type { Instance, RawNode } from '@tideline/workloads/nodes';
 import type { CallOptions } from '@tideline/kube';
 import { createClient, RpcError, type Client, type RpcCode } from '@tideline/rpc';
-import { ProviderError, type NodeProvider, type Removal } from './provider.ts';
+import { ProviderError, type NodeProvider, type ProviderSetup, type Removal } from './provider.ts';
+import { createTemplateCache, TEMPLATE_TIMEOUT_MS, templateOf, type Template } from './template.ts';
 
 type Connection = Client<typeof CloudProvider>;
 
@@ -27,6 +29,26 @@ function instanceOf({ id, status }: Plain<WireInstance>): Instance {
 
 function wireNodeOf({ metadata: { name, labels = {}, annotations = {} }, spec }: RawNode): Plain<ExternalGrpcNode> {
   return { providerId: spec?.providerID ?? '', name, labels, annotations };
+}
+
+function describeNode({ metadata, spec, status }: Plain<TemplateNode>): Template | undefined {
+  // Providers make up a host name for the template, which no real node will have.
+  const labels = Object.entries(metadata?.labels ?? {}).filter(([key]) => key !== 'kubernetes.io/hostname');
+  const taints = (spec?.taints ?? []).map(({ key, value, effect }) => ({ key, value, effect }));
+  const offered = Object.entries({ ...status?.capacity, ...status?.allocatable });
+  const quantities = offered.map(([name, { text }]) => [name, text] as const);
+  return templateOf(Object.fromEntries(labels), taints, Object.fromEntries(quantities));
+}
+
+async function readTemplate(client: Connection, id: string): Promise<Template | undefined> {
+  try {
+    const reply = await client.nodeGroupTemplateNodeInfo({ id }, { timeoutMs: TEMPLATE_TIMEOUT_MS });
+    const node = reply.nodeBytes ?? reply.nodeInfo;
+    return node && describeNode(node);
+  } catch (error) {
+    if (error instanceof RpcError && error.code === 'Unimplemented') return undefined;
+    throw error;
+  }
 }
 
 function connect({ address, tls }: ExternalGrpcSettings, tlsRoot: string): Connection {
@@ -52,13 +74,14 @@ async function checkNoneIsAtWork(client: Connection, group: string, { machines, 
 }
 
 /** A client of Cluster Autoscaler's external provider protocol. It never retries: a delta could apply twice. */
-export function createExternalGrpcProvider(settings: ExternalGrpcSettings, tlsRoot: string): NodeProvider {
+export function createExternalGrpcProvider(settings: ExternalGrpcSettings, setup: ProviderSetup): NodeProvider {
   const id = settings.nodeGroup;
+  const cached = createTemplateCache<Template>(setup);
   let connection: Connection | undefined;
 
   async function using<T>(work: (client: Connection) => Promise<T>): Promise<T> {
     try {
-      return await work((connection ??= connect(settings, tlsRoot)));
+      return await work((connection ??= connect(settings, setup.tlsRoot)));
     } catch (error) {
       if (!(error instanceof RpcError)) throw error;
       const code = UNANSWERED.has(error.code) ? 'ProviderSilent' : 'ProviderRefused';
@@ -97,7 +120,8 @@ export function createExternalGrpcProvider(settings: ExternalGrpcSettings, tlsRo
         const staying = instances.filter(({ status }) => status?.instanceState !== InstanceState.DELETING);
         // A maximum of 0 is a field that the provider left unset.
         const max = group.maxSize > 0 ? group.maxSize : undefined;
-        return { size: targetSize, min: group.minSize, max, instances: staying.map(instanceOf) };
+        const template = setup.withTemplate ? await cached(id, () => readTemplate(client, id)) : undefined;
+        return { size: targetSize, min: group.minSize, max, instances: staying.map(instanceOf), template };
       }),
     grow: (from, to, call) =>
       using(async (client) => {

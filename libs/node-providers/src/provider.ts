@@ -1,7 +1,23 @@
 import type { Plain } from '@tideline/contracts';
 import type { NodeTemplate } from '@tideline/contracts/nodes';
 import type { Instance, RawNode } from '@tideline/workloads/nodes';
-import type { CallOptions } from '@tideline/kube';
+import type { CallOptions, KubeClient } from '@tideline/kube';
+import type { Environment, Telemetry } from '@tideline/telemetry';
+import type { Clock } from '@tideline/timing';
+
+export interface ProviderContext {
+  /** The cluster that the nodes join. */
+  kube: KubeClient;
+  clock: Clock;
+  telemetry: Telemetry;
+}
+
+/** The context, and `ProviderOptions` with their defaults. */
+export interface ProviderSetup extends ProviderContext {
+  tlsRoot: string;
+  env: Environment;
+  withTemplate: boolean;
+}
 
 /** A pool as its provider sees it. */
 export interface PoolReading {
@@ -17,6 +33,8 @@ export interface PoolReading {
   paused?: string | undefined;
   /** Why requested machines are not being made, when the provider says so of the pool and not of one machine. */
   failure?: string | undefined;
+  /** Why single machines cannot be removed. All of them can, in one call that takes the size to zero. */
+  indivisible?: string | undefined;
 }
 
 export interface Removal {
@@ -27,6 +45,8 @@ export interface Removal {
   unfilled: number;
   /** The cluster's Nodes that match none of the pool's machines. */
   strangers: RawNode[];
+  /** The ids of instances that are still listed, although their deletion has been agreed. */
+  removed: Set<string>;
   /** Called as soon as the provider has agreed to delete the machines, since the rest of the removal may still fail. */
   onDeleted: () => Promise<void>;
 }

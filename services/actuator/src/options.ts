@@ -11,6 +11,8 @@ export interface ActuatorOptions extends ActuatorContext {
   /** The image of Workers' sidecars. */
   sidecarImage?: string | undefined;
   externalTargets: ReadonlyMap<string, Endpoint>;
-  /** Holds one folder of TLS files for each external node provider. */
+  /** Holds one folder of credentials for each node provider that needs them. */
   nodeProviderTlsDir?: string | undefined;
+  /** For a management cluster's proxy and credential plugin. */
+  env?: NodeJS.ProcessEnv;
 }

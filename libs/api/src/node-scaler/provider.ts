@@ -1,12 +1,31 @@
 import * as z from 'zod';
 import { exactlyOneOf, objectName, text, withRules } from '../schema/index.ts';
 
-const clusterApi = z
-  .strictObject({
-    namespace: objectName("The MachineDeployment's namespace."),
-    machineDeployment: objectName('Its name.'),
-  })
-  .describe('A Cluster API MachineDeployment in this cluster.');
+const clusterApi = withRules(
+  z
+    .strictObject({
+      namespace: objectName('The namespace of the MachineDeployment or MachinePool.'),
+      machineDeployment: objectName("The MachineDeployment's name.").optional(),
+      machinePool: objectName("The MachinePool's name.").optional(),
+      honorsDeleteMachine: z
+        .boolean()
+        .describe(
+          "Whether a MachinePool's infrastructure provider deletes the Machines annotated cluster.x-k8s.io/delete-machine " +
+            'first. If not, the pool shrinks only to zero. Defaults to true for Azure and Docker pools.',
+        )
+        .optional(),
+      managementCluster: z
+        .strictObject({
+          directory: objectName('The folder under --node-provider-tls-dir that holds a file named kubeconfig.'),
+        })
+        .describe(
+          'The cluster that runs Cluster API, reached with a kubeconfig that the operator has mounted. Defaults to this cluster.',
+        )
+        .optional(),
+    })
+    .describe('A Cluster API MachineDeployment or MachinePool whose nodes join this cluster.'),
+  exactlyOneOf(['machineDeployment', 'machinePool']),
+);
 
 const externalGrpc = z
   .strictObject({
@@ -36,8 +55,19 @@ export type ProviderSettings = z.infer<typeof provider>;
 export type ClusterApiSettings = z.infer<typeof clusterApi>;
 export type ExternalGrpcSettings = z.infer<typeof externalGrpc>;
 
+/** The object whose replicas are set. */
+export function clusterApiPoolOf({ namespace, machineDeployment = '', machinePool }: ClusterApiSettings): {
+  kind: 'MachineDeployment' | 'MachinePool';
+  namespace: string;
+  name: string;
+} {
+  return { kind: machinePool ? 'MachinePool' : 'MachineDeployment', namespace, name: machinePool ?? machineDeployment };
+}
+
 /** Equal for two NodeScalers that would drive the same machines. */
 export function poolKeyOf({ provider: { clusterApi, externalGrpc } }: { provider: ProviderSettings }): string {
-  if (clusterApi) return `MachineDeployment/${clusterApi.namespace}/${clusterApi.machineDeployment}`;
-  return `${externalGrpc?.address ?? ''}/${externalGrpc?.nodeGroup ?? ''}`;
+  if (!clusterApi) return `${externalGrpc?.address ?? ''}/${externalGrpc?.nodeGroup ?? ''}`;
+  const { kind, namespace, name } = clusterApiPoolOf(clusterApi);
+  const { managementCluster } = clusterApi;
+  return `${kind}/${namespace}/${name}${managementCluster ? `@${managementCluster.directory}` : ''}`;
 }

@@ -31,7 +31,7 @@ export function createNodeScalerKind(context: ActuatorContext, options?: Provide
       if (!carryOut) throw new InvalidField('nodes.type', 'use PROVISION, RELEASE, TEARDOWN or UNCORDON');
       if (scaler.spec.pause) throw new Refusal('Paused', 'the NodeScaler is paused');
       // Actions are rare, and a connection of its own leaves nothing to clean up when a NodeScaler goes.
-      const provider = openProvider(scaler.spec.provider, kube, options);
+      const provider = openProvider(scaler.spec.provider, context, { ...options, withTemplate: false });
       try {
         const reading = await provider.read(call);
         if (reading.size !== action.from) throw new Refusal('Stale', `the pool's size is now ${String(reading.size)}`);

@@ -17,7 +17,7 @@ async function resolve({
   call,
   reading,
   action,
-}: NodeOrder): Promise<{ machines: Machines; known: number; strangers: RawNode[] }> {
+}: NodeOrder): Promise<{ machines: Machines; known: number } & Pick<Removal, 'strangers' | 'removed'>> {
   const nodes = await kube.list<RawNode>(NODES, {}, call);
   const byName = new Map<string | undefined, RawNode>(nodes.map((node) => [node.metadata.name, node]));
   const members = new Map(
@@ -30,7 +30,8 @@ async function resolve({
   });
   const ours = new Set(members.values().map(({ node }) => node?.name));
   const strangers = nodes.filter((node) => !ours.has(node.metadata.name) && !projectNode(node).removed);
-  return { machines, known: members.size, strangers };
+  const removed = new Set(reading.instances.map(({ id }) => id)).difference(members);
+  return { machines, known: members.size, strangers, removed };
 }
 
 export async function cancelRemoval(order: NodeOrder): Promise<void> {
@@ -68,19 +69,25 @@ async function markRemoved({ kube, clock, provider }: NodeOrder, deleted: Machin
 /** Takes a removal as far as it can go now: cordon, evict, or delete what is empty. The observer asks again. */
 export async function pushRemoval(order: NodeOrder): Promise<void> {
   const { call, clock, provider, action } = order;
-  const { machines, known, strangers } = await resolve(order);
+  const { indivisible } = order.reading;
+  const { machines, known, strangers, removed } = await resolve(order);
   const unfilled = action.from - action.to - machines.length;
   checkBounds(order, machines, unfilled);
   if (unfilled > Math.max(0, action.from - known)) throw new Refusal('Stale', 'a machine has arrived since');
+  // Refused here, so that no node is drained in vain.
+  if (indivisible && machines.length > 0 && action.to > 0) throw new Refusal('ProviderRefused', indivisible);
 
   // The start moves on, so that nodes that are stuck do not keep the others from their turn.
   const start = machines.length > NODES_PER_STEP ? clock.now() % machines.length : 0;
-  const batch = [...machines.slice(start), ...machines.slice(0, start)].slice(0, NODES_PER_STEP);
+  const batch = [...machines.slice(start), ...machines.slice(0, start)].slice(
+    0,
+    indivisible ? undefined : NODES_PER_STEP,
+  );
   const results = await Promise.all(batch.map((machine) => step(order, machine)));
   const empty = batch.filter((_, index) => results[index] === 'empty');
-  if (empty.length + unfilled > 0) {
+  if (indivisible ? empty.length === machines.length : empty.length + unfilled > 0) {
     const onDeleted = (): Promise<void> => markRemoved(order, empty);
-    await provider.remove({ from: action.from, machines: empty, unfilled, strangers, onDeleted }, call);
+    await provider.remove({ from: action.from, machines: empty, unfilled, strangers, removed, onDeleted }, call);
   }
   const refusal = results.find((result) => result instanceof Refusal);
   if (refusal) throw refusal;

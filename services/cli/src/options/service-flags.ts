@@ -56,7 +56,7 @@ export function clusterFlags(): Option[] {
     flag('--context <name>', "the kubeconfig's context"),
     flag(
       '--node-provider-tls-dir <folder>',
-      'holds the folders that NodeScalers name in tls.directory; defaults to /etc/tideline/node-providers',
+      'holds the folders that NodeScalers name in tls.directory and managementCluster.directory; defaults to /etc/tideline/node-providers',
     ),
     flag(
       '--keda <mode>',

@@ -82,6 +82,7 @@ async function actuator(runtime: Runtime, flags: ActuatorCall, listen: ListenFla
     startActuator({
       ...cluster,
       sidecarImage: flags.sidecarImage,
+      env: runtime.context.env,
       keda,
       listen: listenerOf(listen, flags.port),
       clock: runtime.context.clock,

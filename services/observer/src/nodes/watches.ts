@@ -53,7 +53,7 @@ export function watchPool(context: NodesContext, first: NodeScaler, enqueue: () 
   }
 
   const openPoller = (): ProviderPoller =>
-    pollProvider(openProvider(scaler.spec.provider, context.kube, context.options), clock, enqueue);
+    pollProvider(openProvider(scaler.spec.provider, context, context.options), clock, enqueue);
   const openCustom = (): CustomResourceWatch[] =>
     (scaler.spec.customResources ?? []).map((kind) => watchCustomResource(context, kind, changed));
   let poller = openPoller();

@@ -13,7 +13,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file external/cloud_provider.proto.
  */
 export const file_external_cloud_provider: GenFile = /*@__PURE__*/
-  fileDesc("Ch1leHRlcm5hbC9jbG91ZF9wcm92aWRlci5wcm90bxIvY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMiOwoJTm9kZUdyb3VwEgoKAmlkGAEgASgJEhAKCG1pbl9zaXplGAIgASgFEhAKCG1heF9zaXplGAMgASgFIuACChBFeHRlcm5hbEdycGNOb2RlEhMKC3Byb3ZpZGVyX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSXQoGbGFiZWxzGAMgAygLMk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZS5MYWJlbHNFbnRyeRJnCgthbm5vdGF0aW9ucxgEIAMoCzJSLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUuQW5ub3RhdGlvbnNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFubm90YXRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJnCghJbnN0YW5jZRIKCgJpZBgBIAEoCRJPCgZzdGF0dXMYAiABKAsyPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cyLXAgoOSW5zdGFuY2VTdGF0dXMSZQoOaW5zdGFuY2Vfc3RhdGUYASABKA4yTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cy5JbnN0YW5jZVN0YXRlElYKCmVycm9yX2luZm8YAiABKAsyQi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZUVycm9ySW5mbyKFAQoNSW5zdGFuY2VTdGF0ZRIeChpJTlNUQU5DRV9TVEFURV9VTlNQRUNJRklFRBAAEhoKFklOU1RBTkNFX1NUQVRFX1JVTk5JTkcQARIbChdJTlNUQU5DRV9TVEFURV9DUkVBVElORxACEhsKF0lOU1RBTkNFX1NUQVRFX0RFTEVUSU5HEAMiPgoRSW5zdGFuY2VFcnJvckluZm8SEgoKZXJyb3JfY29kZRgBIAEoCRIVCg1lcnJvcl9tZXNzYWdlGAIgASgJIhAKDlJlZnJlc2hSZXF1ZXN0IhEKD1JlZnJlc2hSZXNwb25zZSITChFOb2RlR3JvdXBzUmVxdWVzdCJlChJOb2RlR3JvdXBzUmVzcG9uc2USTwoLbm9kZV9ncm91cHMYASADKAsyOi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXAiagoXTm9kZUdyb3VwRm9yTm9kZVJlcXVlc3QSTwoEbm9kZRgBIAEoCzJBLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUiagoYTm9kZUdyb3VwRm9yTm9kZVJlc3BvbnNlEk4KCm5vZGVfZ3JvdXAYASABKAsyOi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXAiKAoaTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlcXVlc3QSCgoCaWQYASABKAkiMgobTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlc3BvbnNlEhMKC3RhcmdldF9zaXplGAEgASgFIiMKFU5vZGVHcm91cE5vZGVzUmVxdWVzdBIKCgJpZBgBIAEoCSJmChZOb2RlR3JvdXBOb2Rlc1Jlc3BvbnNlEkwKCWluc3RhbmNlcxgBIAMoCzI5LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkluc3RhbmNlIjkKHE5vZGVHcm91cEluY3JlYXNlU2l6ZVJlcXVlc3QSDQoFZGVsdGEYASABKAUSCgoCaWQYAiABKAkiHwodTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2UiPwoiTm9kZUdyb3VwRGVjcmVhc2VUYXJnZXRTaXplUmVxdWVzdBINCgVkZWx0YRgBIAEoBRIKCgJpZBgCIAEoCSIlCiNOb2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZSJ7ChtOb2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QSUAoFbm9kZXMYASADKAsyQS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5FeHRlcm5hbEdycGNOb2RlEgoKAmlkGAIgASgJIh4KHE5vZGVHcm91cERlbGV0ZU5vZGVzUmVzcG9uc2Uy8QoKDUNsb3VkUHJvdmlkZXISjAEKB1JlZnJlc2gSPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5SZWZyZXNoUmVxdWVzdBpALmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlJlZnJlc2hSZXNwb25zZRKVAQoKTm9kZUdyb3VwcxJCLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cHNSZXF1ZXN0GkMuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3Vwc1Jlc3BvbnNlEqcBChBOb2RlR3JvdXBGb3JOb2RlEkguY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRm9yTm9kZVJlcXVlc3QaSS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBGb3JOb2RlUmVzcG9uc2USsAEKE05vZGVHcm91cFRhcmdldFNpemUSSy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBUYXJnZXRTaXplUmVxdWVzdBpMLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cFRhcmdldFNpemVSZXNwb25zZRKhAQoOTm9kZUdyb3VwTm9kZXMSRi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBOb2Rlc1JlcXVlc3QaRy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBOb2Rlc1Jlc3BvbnNlErYBChVOb2RlR3JvdXBJbmNyZWFzZVNpemUSTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBJbmNyZWFzZVNpemVSZXF1ZXN0Gk4uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2USyAEKG05vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZRJTLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZVJlcXVlc3QaVC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZRKzAQoUTm9kZUdyb3VwRGVsZXRlTm9kZXMSTC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QaTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1Jlc3BvbnNlYgZwcm90bzM");
+  fileDesc("Ch1leHRlcm5hbC9jbG91ZF9wcm92aWRlci5wcm90bxIvY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMiOwoJTm9kZUdyb3VwEgoKAmlkGAEgASgJEhAKCG1pbl9zaXplGAIgASgFEhAKCG1heF9zaXplGAMgASgFIuACChBFeHRlcm5hbEdycGNOb2RlEhMKC3Byb3ZpZGVyX2lkGAEgASgJEgwKBG5hbWUYAiABKAkSXQoGbGFiZWxzGAMgAygLMk0uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZS5MYWJlbHNFbnRyeRJnCgthbm5vdGF0aW9ucxgEIAMoCzJSLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLkV4dGVybmFsR3JwY05vZGUuQW5ub3RhdGlvbnNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFubm90YXRpb25zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASJnCghJbnN0YW5jZRIKCgJpZBgBIAEoCRJPCgZzdGF0dXMYAiABKAsyPy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cyLXAgoOSW5zdGFuY2VTdGF0dXMSZQoOaW5zdGFuY2Vfc3RhdGUYASABKA4yTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZVN0YXR1cy5JbnN0YW5jZVN0YXRlElYKCmVycm9yX2luZm8YAiABKAsyQi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5JbnN0YW5jZUVycm9ySW5mbyKFAQoNSW5zdGFuY2VTdGF0ZRIeChpJTlNUQU5DRV9TVEFURV9VTlNQRUNJRklFRBAAEhoKFklOU1RBTkNFX1NUQVRFX1JVTk5JTkcQARIbChdJTlNUQU5DRV9TVEFURV9DUkVBVElORxACEhsKF0lOU1RBTkNFX1NUQVRFX0RFTEVUSU5HEAMiPgoRSW5zdGFuY2VFcnJvckluZm8SEgoKZXJyb3JfY29kZRgBIAEoCRIVCg1lcnJvcl9tZXNzYWdlGAIgASgJIq4ICgxUZW1wbGF0ZU5vZGUSWAoIbWV0YWRhdGEYASABKAsyRi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5UZW1wbGF0ZU5vZGUuTWV0YWRhdGESUAoEc3BlYxgCIAEoCzJCLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlRlbXBsYXRlTm9kZS5TcGVjElQKBnN0YXR1cxgDIAEoCzJELmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlRlbXBsYXRlTm9kZS5TdGF0dXManQEKCE1ldGFkYXRhEmIKBmxhYmVscxgLIAMoCzJSLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlRlbXBsYXRlTm9kZS5NZXRhZGF0YS5MYWJlbHNFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjMKBVRhaW50EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIOCgZlZmZlY3QYAyABKAkaWwoEU3BlYxJTCgZ0YWludHMYBSADKAsyQy5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5UZW1wbGF0ZU5vZGUuVGFpbnQaGAoIUXVhbnRpdHkSDAoEdGV4dBgBIAEoCRrPAwoGU3RhdHVzEmQKCGNhcGFjaXR5GAEgAygLMlIuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuVGVtcGxhdGVOb2RlLlN0YXR1cy5DYXBhY2l0eUVudHJ5EmoKC2FsbG9jYXRhYmxlGAIgAygLMlUuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuVGVtcGxhdGVOb2RlLlN0YXR1cy5BbGxvY2F0YWJsZUVudHJ5GncKDUNhcGFjaXR5RW50cnkSCwoDa2V5GAEgASgJElUKBXZhbHVlGAIgASgLMkYuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuVGVtcGxhdGVOb2RlLlF1YW50aXR5OgI4ARp6ChBBbGxvY2F0YWJsZUVudHJ5EgsKA2tleRgBIAEoCRJVCgV2YWx1ZRgCIAEoCzJGLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlRlbXBsYXRlTm9kZS5RdWFudGl0eToCOAEiEAoOUmVmcmVzaFJlcXVlc3QiEQoPUmVmcmVzaFJlc3BvbnNlIhMKEU5vZGVHcm91cHNSZXF1ZXN0ImUKEk5vZGVHcm91cHNSZXNwb25zZRJPCgtub2RlX2dyb3VwcxgBIAMoCzI6LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cCJqChdOb2RlR3JvdXBGb3JOb2RlUmVxdWVzdBJPCgRub2RlGAEgASgLMkEuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZSJqChhOb2RlR3JvdXBGb3JOb2RlUmVzcG9uc2USTgoKbm9kZV9ncm91cBgBIAEoCzI6LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cCIoChpOb2RlR3JvdXBUYXJnZXRTaXplUmVxdWVzdBIKCgJpZBgBIAEoCSIyChtOb2RlR3JvdXBUYXJnZXRTaXplUmVzcG9uc2USEwoLdGFyZ2V0X3NpemUYASABKAUiIwoVTm9kZUdyb3VwTm9kZXNSZXF1ZXN0EgoKAmlkGAEgASgJImYKFk5vZGVHcm91cE5vZGVzUmVzcG9uc2USTAoJaW5zdGFuY2VzGAEgAygLMjkuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuSW5zdGFuY2UiLgogTm9kZUdyb3VwVGVtcGxhdGVOb2RlSW5mb1JlcXVlc3QSCgoCaWQYASABKAkiyAEKIU5vZGVHcm91cFRlbXBsYXRlTm9kZUluZm9SZXNwb25zZRJQCglub2RlX2luZm8YASABKAsyPS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5UZW1wbGF0ZU5vZGUSUQoKbm9kZV9ieXRlcxgCIAEoCzI9LmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLlRlbXBsYXRlTm9kZSI5ChxOb2RlR3JvdXBJbmNyZWFzZVNpemVSZXF1ZXN0Eg0KBWRlbHRhGAEgASgFEgoKAmlkGAIgASgJIh8KHU5vZGVHcm91cEluY3JlYXNlU2l6ZVJlc3BvbnNlIj8KIk5vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZVJlcXVlc3QSDQoFZGVsdGEYASABKAUSCgoCaWQYAiABKAkiJQojTm9kZUdyb3VwRGVjcmVhc2VUYXJnZXRTaXplUmVzcG9uc2UiewobTm9kZUdyb3VwRGVsZXRlTm9kZXNSZXF1ZXN0ElAKBW5vZGVzGAEgAygLMkEuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuRXh0ZXJuYWxHcnBjTm9kZRIKCgJpZBgCIAEoCSIeChxOb2RlR3JvdXBEZWxldGVOb2Rlc1Jlc3BvbnNlMrYMCg1DbG91ZFByb3ZpZGVyEowBCgdSZWZyZXNoEj8uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuUmVmcmVzaFJlcXVlc3QaQC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5SZWZyZXNoUmVzcG9uc2USlQEKCk5vZGVHcm91cHMSQi5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBzUmVxdWVzdBpDLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cHNSZXNwb25zZRKnAQoQTm9kZUdyb3VwRm9yTm9kZRJILmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cEZvck5vZGVSZXF1ZXN0GkkuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwRm9yTm9kZVJlc3BvbnNlErABChNOb2RlR3JvdXBUYXJnZXRTaXplEksuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwVGFyZ2V0U2l6ZVJlcXVlc3QaTC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBUYXJnZXRTaXplUmVzcG9uc2USoQEKDk5vZGVHcm91cE5vZGVzEkYuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwTm9kZXNSZXF1ZXN0GkcuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwTm9kZXNSZXNwb25zZRLCAQoZTm9kZUdyb3VwVGVtcGxhdGVOb2RlSW5mbxJRLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cFRlbXBsYXRlTm9kZUluZm9SZXF1ZXN0GlIuY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwVGVtcGxhdGVOb2RlSW5mb1Jlc3BvbnNlErYBChVOb2RlR3JvdXBJbmNyZWFzZVNpemUSTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBJbmNyZWFzZVNpemVSZXF1ZXN0Gk4uY2x1c3RlcmF1dG9zY2FsZXIuY2xvdWRwcm92aWRlci52MS5leHRlcm5hbGdycGMuTm9kZUdyb3VwSW5jcmVhc2VTaXplUmVzcG9uc2USyAEKG05vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZRJTLmNsdXN0ZXJhdXRvc2NhbGVyLmNsb3VkcHJvdmlkZXIudjEuZXh0ZXJuYWxncnBjLk5vZGVHcm91cERlY3JlYXNlVGFyZ2V0U2l6ZVJlcXVlc3QaVC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWNyZWFzZVRhcmdldFNpemVSZXNwb25zZRKzAQoUTm9kZUdyb3VwRGVsZXRlTm9kZXMSTC5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1JlcXVlc3QaTS5jbHVzdGVyYXV0b3NjYWxlci5jbG91ZHByb3ZpZGVyLnYxLmV4dGVybmFsZ3JwYy5Ob2RlR3JvdXBEZWxldGVOb2Rlc1Jlc3BvbnNlYgZwcm90bzM");
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroup
@@ -181,6 +181,137 @@ export const InstanceErrorInfoSchema: GenMessage<InstanceErrorInfo> = /*@__PURE_
   messageDesc(file_external_cloud_provider, 4);
 
 /**
+ * The fields of a Kubernetes Node that describe a new one, under the numbers of Kubernetes' own encoding.
+ *
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode
+ */
+export type TemplateNode = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode"> & {
+  /**
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Metadata metadata = 1;
+   */
+  metadata?: TemplateNode_Metadata | undefined;
+
+  /**
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Spec spec = 2;
+   */
+  spec?: TemplateNode_Spec | undefined;
+
+  /**
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Status status = 3;
+   */
+  status?: TemplateNode_Status | undefined;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.
+ * Use `create(TemplateNodeSchema)` to create a new message.
+ */
+export const TemplateNodeSchema: GenMessage<TemplateNode> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Metadata
+ */
+export type TemplateNode_Metadata = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Metadata"> & {
+  /**
+   * @generated from field: map<string, string> labels = 11;
+   */
+  labels: { [key: string]: string };
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Metadata.
+ * Use `create(TemplateNode_MetadataSchema)` to create a new message.
+ */
+export const TemplateNode_MetadataSchema: GenMessage<TemplateNode_Metadata> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5, 0);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Taint
+ */
+export type TemplateNode_Taint = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Taint"> & {
+  /**
+   * @generated from field: string key = 1;
+   */
+  key: string;
+
+  /**
+   * @generated from field: string value = 2;
+   */
+  value: string;
+
+  /**
+   * @generated from field: string effect = 3;
+   */
+  effect: string;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Taint.
+ * Use `create(TemplateNode_TaintSchema)` to create a new message.
+ */
+export const TemplateNode_TaintSchema: GenMessage<TemplateNode_Taint> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5, 1);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Spec
+ */
+export type TemplateNode_Spec = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Spec"> & {
+  /**
+   * @generated from field: repeated clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Taint taints = 5;
+   */
+  taints: TemplateNode_Taint[];
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Spec.
+ * Use `create(TemplateNode_SpecSchema)` to create a new message.
+ */
+export const TemplateNode_SpecSchema: GenMessage<TemplateNode_Spec> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5, 2);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Quantity
+ */
+export type TemplateNode_Quantity = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Quantity"> & {
+  /**
+   * Such as `500m` or `16Gi`.
+   *
+   * @generated from field: string text = 1;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Quantity.
+ * Use `create(TemplateNode_QuantitySchema)` to create a new message.
+ */
+export const TemplateNode_QuantitySchema: GenMessage<TemplateNode_Quantity> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5, 3);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Status
+ */
+export type TemplateNode_Status = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Status"> & {
+  /**
+   * @generated from field: map<string, clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Quantity> capacity = 1;
+   */
+  capacity: { [key: string]: TemplateNode_Quantity };
+
+  /**
+   * @generated from field: map<string, clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Quantity> allocatable = 2;
+   */
+  allocatable: { [key: string]: TemplateNode_Quantity };
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode.Status.
+ * Use `create(TemplateNode_StatusSchema)` to create a new message.
+ */
+export const TemplateNode_StatusSchema: GenMessage<TemplateNode_Status> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 5, 4);
+
+/**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.RefreshRequest
  */
 export type RefreshRequest = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.RefreshRequest"> & {
@@ -191,7 +322,7 @@ export type RefreshRequest = Message<"clusterautoscaler.cloudprovider.v1.externa
  * Use `create(RefreshRequestSchema)` to create a new message.
  */
 export const RefreshRequestSchema: GenMessage<RefreshRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 5);
+  messageDesc(file_external_cloud_provider, 6);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.RefreshResponse
@@ -204,7 +335,7 @@ export type RefreshResponse = Message<"clusterautoscaler.cloudprovider.v1.extern
  * Use `create(RefreshResponseSchema)` to create a new message.
  */
 export const RefreshResponseSchema: GenMessage<RefreshResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 6);
+  messageDesc(file_external_cloud_provider, 7);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupsRequest
@@ -217,7 +348,7 @@ export type NodeGroupsRequest = Message<"clusterautoscaler.cloudprovider.v1.exte
  * Use `create(NodeGroupsRequestSchema)` to create a new message.
  */
 export const NodeGroupsRequestSchema: GenMessage<NodeGroupsRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 7);
+  messageDesc(file_external_cloud_provider, 8);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupsResponse
@@ -234,7 +365,7 @@ export type NodeGroupsResponse = Message<"clusterautoscaler.cloudprovider.v1.ext
  * Use `create(NodeGroupsResponseSchema)` to create a new message.
  */
 export const NodeGroupsResponseSchema: GenMessage<NodeGroupsResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 8);
+  messageDesc(file_external_cloud_provider, 9);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeRequest
@@ -251,7 +382,7 @@ export type NodeGroupForNodeRequest = Message<"clusterautoscaler.cloudprovider.v
  * Use `create(NodeGroupForNodeRequestSchema)` to create a new message.
  */
 export const NodeGroupForNodeRequestSchema: GenMessage<NodeGroupForNodeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 9);
+  messageDesc(file_external_cloud_provider, 10);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupForNodeResponse
@@ -270,7 +401,7 @@ export type NodeGroupForNodeResponse = Message<"clusterautoscaler.cloudprovider.
  * Use `create(NodeGroupForNodeResponseSchema)` to create a new message.
  */
 export const NodeGroupForNodeResponseSchema: GenMessage<NodeGroupForNodeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 10);
+  messageDesc(file_external_cloud_provider, 11);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTargetSizeRequest
@@ -287,7 +418,7 @@ export type NodeGroupTargetSizeRequest = Message<"clusterautoscaler.cloudprovide
  * Use `create(NodeGroupTargetSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupTargetSizeRequestSchema: GenMessage<NodeGroupTargetSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 11);
+  messageDesc(file_external_cloud_provider, 12);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTargetSizeResponse
@@ -304,7 +435,7 @@ export type NodeGroupTargetSizeResponse = Message<"clusterautoscaler.cloudprovid
  * Use `create(NodeGroupTargetSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupTargetSizeResponseSchema: GenMessage<NodeGroupTargetSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 12);
+  messageDesc(file_external_cloud_provider, 13);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupNodesRequest
@@ -321,7 +452,7 @@ export type NodeGroupNodesRequest = Message<"clusterautoscaler.cloudprovider.v1.
  * Use `create(NodeGroupNodesRequestSchema)` to create a new message.
  */
 export const NodeGroupNodesRequestSchema: GenMessage<NodeGroupNodesRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 13);
+  messageDesc(file_external_cloud_provider, 14);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupNodesResponse
@@ -338,7 +469,50 @@ export type NodeGroupNodesResponse = Message<"clusterautoscaler.cloudprovider.v1
  * Use `create(NodeGroupNodesResponseSchema)` to create a new message.
  */
 export const NodeGroupNodesResponseSchema: GenMessage<NodeGroupNodesResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 14);
+  messageDesc(file_external_cloud_provider, 15);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoRequest
+ */
+export type NodeGroupTemplateNodeInfoRequest = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoRequest.
+ * Use `create(NodeGroupTemplateNodeInfoRequestSchema)` to create a new message.
+ */
+export const NodeGroupTemplateNodeInfoRequestSchema: GenMessage<NodeGroupTemplateNodeInfoRequest> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 16);
+
+/**
+ * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoResponse
+ */
+export type NodeGroupTemplateNodeInfoResponse = Message<"clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoResponse"> & {
+  /**
+   * Filled by servers built for Kubernetes 1.34 and earlier.
+   *
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode node_info = 1;
+   */
+  nodeInfo?: TemplateNode | undefined;
+
+  /**
+   * Filled from 1.35 on. Servers declare it as the bytes of an encoded Node, which is the same on the wire.
+   *
+   * @generated from field: clusterautoscaler.cloudprovider.v1.externalgrpc.TemplateNode node_bytes = 2;
+   */
+  nodeBytes?: TemplateNode | undefined;
+};
+
+/**
+ * Describes the message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupTemplateNodeInfoResponse.
+ * Use `create(NodeGroupTemplateNodeInfoResponseSchema)` to create a new message.
+ */
+export const NodeGroupTemplateNodeInfoResponseSchema: GenMessage<NodeGroupTemplateNodeInfoResponse> = /*@__PURE__*/
+  messageDesc(file_external_cloud_provider, 17);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupIncreaseSizeRequest
@@ -360,7 +534,7 @@ export type NodeGroupIncreaseSizeRequest = Message<"clusterautoscaler.cloudprovi
  * Use `create(NodeGroupIncreaseSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupIncreaseSizeRequestSchema: GenMessage<NodeGroupIncreaseSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 15);
+  messageDesc(file_external_cloud_provider, 18);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupIncreaseSizeResponse
@@ -373,7 +547,7 @@ export type NodeGroupIncreaseSizeResponse = Message<"clusterautoscaler.cloudprov
  * Use `create(NodeGroupIncreaseSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupIncreaseSizeResponseSchema: GenMessage<NodeGroupIncreaseSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 16);
+  messageDesc(file_external_cloud_provider, 19);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDecreaseTargetSizeRequest
@@ -397,7 +571,7 @@ export type NodeGroupDecreaseTargetSizeRequest = Message<"clusterautoscaler.clou
  * Use `create(NodeGroupDecreaseTargetSizeRequestSchema)` to create a new message.
  */
 export const NodeGroupDecreaseTargetSizeRequestSchema: GenMessage<NodeGroupDecreaseTargetSizeRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 17);
+  messageDesc(file_external_cloud_provider, 20);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDecreaseTargetSizeResponse
@@ -410,7 +584,7 @@ export type NodeGroupDecreaseTargetSizeResponse = Message<"clusterautoscaler.clo
  * Use `create(NodeGroupDecreaseTargetSizeResponseSchema)` to create a new message.
  */
 export const NodeGroupDecreaseTargetSizeResponseSchema: GenMessage<NodeGroupDecreaseTargetSizeResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 18);
+  messageDesc(file_external_cloud_provider, 21);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDeleteNodesRequest
@@ -432,7 +606,7 @@ export type NodeGroupDeleteNodesRequest = Message<"clusterautoscaler.cloudprovid
  * Use `create(NodeGroupDeleteNodesRequestSchema)` to create a new message.
  */
 export const NodeGroupDeleteNodesRequestSchema: GenMessage<NodeGroupDeleteNodesRequest> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 19);
+  messageDesc(file_external_cloud_provider, 22);
 
 /**
  * @generated from message clusterautoscaler.cloudprovider.v1.externalgrpc.NodeGroupDeleteNodesResponse
@@ -445,7 +619,7 @@ export type NodeGroupDeleteNodesResponse = Message<"clusterautoscaler.cloudprovi
  * Use `create(NodeGroupDeleteNodesResponseSchema)` to create a new message.
  */
 export const NodeGroupDeleteNodesResponseSchema: GenMessage<NodeGroupDeleteNodesResponse> = /*@__PURE__*/
-  messageDesc(file_external_cloud_provider, 20);
+  messageDesc(file_external_cloud_provider, 23);
 
 /**
  * Adds machines to groups and takes them away.
@@ -492,6 +666,16 @@ export const CloudProvider: GenService<{
     methodKind: "unary";
     input: typeof NodeGroupNodesRequestSchema;
     output: typeof NodeGroupNodesResponseSchema;
+  },
+  /**
+   * Optional: a server may answer Unimplemented.
+   *
+   * @generated from rpc clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider.NodeGroupTemplateNodeInfo
+   */
+  nodeGroupTemplateNodeInfo: {
+    methodKind: "unary";
+    input: typeof NodeGroupTemplateNodeInfoRequestSchema;
+    output: typeof NodeGroupTemplateNodeInfoResponseSchema;
   },
   /**
    * Not idempotent: read the target size again before any retry.
