@@ -98,8 +98,10 @@ export function startController(options: ControllerOptions, kinds: readonly Cont
     const current = membership.fence(0)?.epoch ?? epoch;
     if (epoch !== undefined && current !== epoch) for (const id of loops.keys()) stop(id);
     epoch = current;
+    const owns = (shardKey: string): boolean => membership.owns(shardKey);
+    for (const [id, loop] of loops) if (!owns(shardKeyOf(loop.policy))) stop(id);
     for (const kind of kinds)
-      for (const policy of kind.policies.values()) place(kind, objectKey(policy.metadata), policy);
+      for (const policy of kind.policies.values(owns)) place(kind, objectKey(policy.metadata), policy);
   }
 
   const subscriptions = [

@@ -7,10 +7,13 @@ import type { Store } from '@tideline/kube';
 import type { Change, ConditionState, KindStatus, Problem } from '@tideline/scaling';
 
 /** The part of a store that the controller needs, so that a kind can also offer translated objects. */
-export type PolicyStore<Policy> = Pick<
+export interface PolicyStore<Policy> extends Pick<
   Store<Policy>,
-  'get' | 'values' | 'subscribe' | 'synced' | 'fresh' | 'error' | 'onHealth'
->;
+  'get' | 'subscribe' | 'synced' | 'fresh' | 'error' | 'onHealth'
+> {
+  /** It may leave out those whose shard key is not `wanted`, where that saves work. */
+  values(wanted?: (shardKey: string) => boolean): Iterable<Policy>;
+}
 
 /** One kind of policy as the controller sees it. The controller owns sharding, timers, retries, status and Events. */
 export interface ControlledKind<Policy extends PolicyObject = PolicyObject> {

@@ -26,6 +26,7 @@ export {
 } from './connect.ts';
 export { hasStatus, KubeError } from './kube-error.ts';
 export { selectorText, type LabelSelector } from './label-selector.ts';
+export { pack, unpack, type Packed } from './packed.ts';
 export { readProxies } from './proxy.ts';
 export {
   isOlder,
@@ -37,4 +38,5 @@ export {
   type Resource,
 } from './resource.ts';
 export type { OpenStore, Store, StoreListener, StoreOptions } from './store.ts';
+export { viewStore, type StoreView } from './store-view.ts';
 export type { HttpRequest, HttpResponse, Transport } from './transport.ts';

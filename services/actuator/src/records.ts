@@ -1,5 +1,6 @@
 import type { Claim, PolicyObject } from '@tideline/api/schema';
-import { withoutManagedFields, type CallOptions, type Resource, type Store } from '@tideline/kube';
+import { pack, unpack, viewStore, withoutManagedFields } from '@tideline/kube';
+import type { CallOptions, Resource, StoreView } from '@tideline/kube';
 import { checkClaimOrder, retryConflicts, Refusal } from './refusal.ts';
 import type { ActuatorContext, PolicyRecords } from './kind.ts';
 
@@ -20,10 +21,11 @@ function slim<Policy extends PolicyObject>(policy: Policy, { apiVersion, kind }:
 export function createRecords<Policy extends PolicyObject>(
   context: ActuatorContext,
   resource: Resource,
-): PolicyRecords<Policy> & { store: Store<Policy> } {
+): PolicyRecords<Policy> & { store: StoreView<Policy> } {
   const { kube, clock } = context;
   const namespace = resource.namespaced ? context.namespace : undefined;
-  const store = kube.openStore<Policy>({ resource, namespace, project: (policy) => slim(policy, resource) });
+  const packed = kube.openStore({ resource, namespace, project: (policy: Policy) => pack(slim(policy, resource)) });
+  const store = viewStore(packed, unpack);
 
   async function read({ metadata }: Policy, call: CallOptions): Promise<Policy | undefined> {
     const stored = await kube.get<Policy>(resource, metadata, call);

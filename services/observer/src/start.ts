@@ -21,6 +21,7 @@ import { openRouting } from './gateway/index.ts';
 import { startRecording } from './history/index.ts';
 import { openKinds } from './kinds.ts';
 import type { ObserverOptions } from './options.ts';
+import { openShard } from './shard.ts';
 import { monitorWatches } from './watches.ts';
 import { takeWebhooks } from './webhook-intake.ts';
 
@@ -55,7 +56,8 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
 
   const clocks = { clock, clockSteps: measureClockSteps(clock) };
   const budgets = watchBudgets({ openWatch, clock, namespace });
-  const context = { ...clocks, kube, openWatch, budgets, sources, routing, telemetry, namespace };
+  const shard = openShard(openWatch);
+  const context = { ...clocks, kube, openWatch, shard, budgets, sources, routing, telemetry, namespace };
   const kinds = await openKinds(context, options);
   const autoscalers = kinds[0]?.policies as PolicyStore<Autoscaler>;
   const deciders = connectDeciders(options.decider, options.deciders);
@@ -73,6 +75,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
     address,
   });
   const installation = options.leaseNamespace;
+  shard.follow(membership);
   routing.follow(membership);
   budgets.connect({ kinds, actuator, membership });
   const controller = startController(

@@ -1,5 +1,4 @@
-import type { PolicyObject } from '@tideline/api/schema';
-import { hasStatus, KubeError, withoutManagedFields } from '@tideline/kube';
+import { hasStatus, KubeError } from '@tideline/kube';
 import type { Kube, KubeObject, Resource, Store, StoreOptions } from '@tideline/kube';
 import type { Problem } from '@tideline/scaling';
 import { errorMessage } from '@tideline/telemetry';
@@ -91,25 +90,6 @@ export function monitorWatches(kube: Kube, clock: Clock): OpenWatch {
     const added = { problem: { get: () => health.problem }, onHealth: { value: onHealth }, close: { value: close } };
     return Object.create(store, added) as typeof store & Pick<Health, 'problem'>;
   };
-}
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
-
-/** Watches the objects of a policy kind, without the bulky metadata that nothing here reads. */
-export function watchPolicies<Policy extends PolicyObject>(
-  { openWatch, namespace }: { openWatch: OpenWatch; namespace: string | undefined },
-  resource: Resource,
-): Watch<Policy> {
-  const { apiVersion, kind } = resource;
-  return openWatch<Policy>({
-    resource,
-    namespace: resource.namespaced ? namespace : undefined,
-    project(policy) {
-      const metadata = withoutManagedFields(policy.metadata);
-      const { [LAST_APPLIED]: _applied, ...annotations } = metadata.annotations ?? {};
-      return { ...policy, apiVersion, kind, metadata: { ...metadata, annotations } };
-    },
-  });
 }
 
 /** What a policy's watches need to know of the watch that the policy itself came from. */

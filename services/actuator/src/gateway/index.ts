@@ -4,7 +4,7 @@ import { AUTOSCALERS } from '@tideline/api/registry';
 import { routedServices } from '@tideline/api/sources';
 import { InvalidField, type Plain } from '@tideline/contracts';
 import type { RouteAction } from '@tideline/contracts/gateway';
-import { CONFIG_MAPS, ENDPOINT_SLICES, SERVICES, type CallOptions, type Store } from '@tideline/kube';
+import { CONFIG_MAPS, ENDPOINT_SLICES, SERVICES, type CallOptions, type StoreView } from '@tideline/kube';
 import type { Cancel } from '@tideline/timing';
 import {
   allocatePorts,
@@ -52,7 +52,7 @@ function checkService(
 export function withRoutes(
   context: ActuatorContext,
   kind: ActuatedKind<Autoscaler>,
-  { home, policies }: { home: string; policies: Store<Autoscaler> },
+  { home, policies }: { home: string; policies: StoreView<Autoscaler> },
 ): ActuatedKind<Autoscaler> {
   const { kube, clock } = context;
   const editPorts = openPortStore(kube, home);

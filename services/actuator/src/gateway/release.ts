@@ -1,7 +1,7 @@
 import type { Autoscaler } from '@tideline/api/autoscaler';
 import { AUTOSCALERS } from '@tideline/api/registry';
 import { routedServices } from '@tideline/api/sources';
-import { CONFIG_MAPS, ENDPOINT_SLICES, type Store } from '@tideline/kube';
+import { CONFIG_MAPS, ENDPOINT_SLICES, type StoreView } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
 import {
@@ -28,7 +28,7 @@ const names = (policy: Autoscaler | undefined, service: string): boolean =>
  */
 export function releaseUnusedRoutes(
   { kube, clock, telemetry, namespace: served }: ActuatorContext,
-  { home, policies, editPorts }: { home: string; policies: Store<Autoscaler>; editPorts: EditPorts },
+  { home, policies, editPorts }: { home: string; policies: StoreView<Autoscaler>; editPorts: EditPorts },
 ): Cancel {
   const tables = kube.openStore({
     resource: CONFIG_MAPS,

@@ -11,8 +11,9 @@ import { errorMessage } from '@tideline/telemetry';
 import type { Cancel, Clock } from '@tideline/timing';
 import type { Labels } from '@tideline/workloads/requests';
 import { createKeyedListeners } from '../keyed-listeners.ts';
-import { watchPolicies, type OpenWatch, type Watch } from '../watches.ts';
-import { watchCandidates, type Candidates } from './candidates.ts';
+import { policySelection } from '../shard.ts';
+import type { OpenWatch, Watch } from '../watches.ts';
+import { watchCandidates, type Candidate, type Candidates } from './candidates.ts';
 import { watchPods, type PodWatches } from './pods.ts';
 import { trackBudget, type TrackedBudget, type Tracker } from './tracker.ts';
 
@@ -50,7 +51,9 @@ const selectsNamespaces = ({ spec }: Budget): boolean =>
 
 export function watchBudgets(context: { openWatch: OpenWatch; clock: Clock; namespace: string | undefined }): Budgets {
   const served = context.namespace === undefined ? [BUDGETS, CLUSTER_BUDGETS] : [BUDGETS];
-  const stores = new Map<Resource, Watch<Budget>>(served.map((kind) => [kind, watchPolicies<Budget>(context, kind)]));
+  const stores = new Map<Resource, Watch<Budget>>(
+    served.map((kind) => [kind, context.openWatch(policySelection<Budget>(kind, context.namespace))]),
+  );
   const pods = watchPods(context);
   const listeners = createKeyedListeners();
   // By namespace, and there by name.
@@ -69,9 +72,9 @@ export function watchBudgets(context: { openWatch: OpenWatch; clock: Clock; name
     for (const tracker of concerned) tracker.reselect();
   }
 
-  function onPolicyChange(policy?: PolicyObject): void {
+  function onPolicyChange(policy?: Candidate): void {
     if (!policy) reselect([...trackers.values()].flat());
-    else for (const tracker of around(policy.metadata.namespace)) tracker.sawPolicy(policy);
+    else for (const tracker of around(policy.namespace)) tracker.sawPolicy(policy);
   }
 
   function watchNamespaces(): Watch<Labels> {

@@ -1,13 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
-import { API_VERSION, type PolicyObject } from '@tideline/api/schema';
+import { API_VERSION, type PolicyObject, type PolicyStatus } from '@tideline/api/schema';
 import type { ControlledKind } from '@tideline/controller';
-import { objectKey } from '@tideline/kube';
+import type { Marks } from '@tideline/keda';
 import type { Labels } from '@tideline/workloads/requests';
 
-/** A policy that a budget could select. */
+/** What a budget needs to know of a policy that it could select. The object is not kept, as most are others'. */
 export interface Candidate {
-  policy: PolicyObject;
+  readonly namespace: string;
+  readonly uid: string;
+  readonly willReport: boolean;
   /** With those of the Worker that it scales. Absent for one that holds nothing of its own. */
+  readonly labels: Labels | undefined;
+}
+
+interface Facts extends Omit<Candidate, 'labels'> {
+  /** The Worker that it is, or that it scales. */
+  worker: string | undefined;
+  isWorker: boolean;
+  holdsNothing: boolean;
+  ownLabels: Labels | undefined;
+}
+
+interface Entry extends Facts {
   labels: Labels | undefined;
 }
 
@@ -28,9 +42,9 @@ interface Spec {
 }
 
 interface Namespace {
-  byUid: Map<string, Candidate>;
+  byUid: Map<string, Entry>;
   /** Each Worker's name leads to it and to the policies that scale it. */
-  byWorker: Map<string, Set<Candidate>>;
+  byWorker: Map<string, Set<Entry>>;
 }
 
 const MEMBER_KINDS = new Set(['Autoscaler', 'JobScaler', 'Worker', 'ScaledObject', 'ScaledJob']);
@@ -48,71 +62,83 @@ function workerOf(policy: PolicyObject): string | undefined {
     : undefined;
 }
 
-function labelsOf(own: PolicyObject, related: readonly Candidate[]): Labels | undefined {
-  const { kind, metadata } = own;
-  const { autoscale } = own.spec as Spec;
-  if (isDryRun(own) || metadata.deletionTimestamp !== undefined) return undefined;
+/** One that cannot be decided, or that is still KEDA's, will not report. */
+function willReport({ status, marks }: PolicyObject & { marks?: Marks }): boolean {
+  if (marks?.kedaFinalizer && marks.pausedFor !== 'tideline') return false;
+  const { conditions, signals = [] } = (status ?? {}) as PolicyStatus & { signals?: { reason?: string }[] };
+  const ready = conditions?.find(({ type }) => type === 'Ready');
+  return ready?.status !== 'False' || signals.some(({ reason }) => reason === ready.reason);
+}
+
+function factsOf(policy: PolicyObject): Facts {
+  const { namespace = '', uid, labels, deletionTimestamp } = policy.metadata;
+  const isWorker = policy.kind === 'Worker';
+  const scalesItself = isWorker && (policy.spec as Spec).autoscale !== undefined;
+  return {
+    namespace,
+    uid,
+    willReport: willReport(policy),
+    worker: workerOf(policy),
+    isWorker,
+    holdsNothing: isDryRun(policy) || deletionTimestamp !== undefined || scalesItself,
+    ownLabels: labels,
+  };
+}
+
+function labelsOf({ holdsNothing, isWorker, ownLabels }: Entry, related: readonly Entry[]): Labels | undefined {
   // A Worker that is scaled is a member through the policy that scales it.
-  if (kind === 'Worker') return autoscale || related.length > 1 ? undefined : (metadata.labels ?? {});
-  return { ...related.find(({ policy }) => policy.kind === 'Worker')?.policy.metadata.labels, ...metadata.labels };
+  if (holdsNothing || (isWorker && related.length > 1)) return undefined;
+  return { ...related.find((one) => one.isWorker)?.ownLabels, ...ownLabels };
+}
+
+/** Gives those whose labels have changed. */
+function relabel(related: readonly Entry[]): Entry[] {
+  return related.filter((entry) => {
+    const labels = labelsOf(entry, related);
+    if (isDeepStrictEqual(labels, entry.labels)) return false;
+    entry.labels = labels;
+    return true;
+  });
 }
 
 /** `onChange` tells of a policy that came, went or has other labels, and without one, of a change in `known`. */
-export function watchCandidates(all: readonly ControlledKind[], onChange: (policy?: PolicyObject) => void): Candidates {
+export function watchCandidates(all: readonly ControlledKind[], onChange: (policy?: Candidate) => void): Candidates {
   const stores = all.filter(({ kind, silent }) => MEMBER_KINDS.has(kind) && !silent).map(({ policies }) => policies);
   const namespaces = new Map<string, Namespace>();
   const isKnown = (): boolean => stores.every(({ synced, error }) => synced || error);
-  const byKey = stores.map(() => new Map<string, Candidate>());
-
-  function relabel(candidates: readonly Candidate[], related: readonly Candidate[]): PolicyObject[] {
-    return candidates.flatMap((candidate) => {
-      const labels = labelsOf(candidate.policy, related);
-      if (isDeepStrictEqual(labels, candidate.labels)) return [];
-      candidate.labels = labels;
-      return candidate.policy;
-    });
-  }
 
   /** Gives the policies whose labels have changed by it. */
-  function place(candidate: Candidate, present: boolean): PolicyObject[] {
-    const { namespace: name = '', uid } = candidate.policy.metadata;
+  function place(entry: Entry, present: boolean): Entry[] {
+    const { namespace: name, uid, worker } = entry;
     const namespace = namespaces.get(name) ?? {
-      byUid: new Map<string, Candidate>(),
-      byWorker: new Map<string, Set<Candidate>>(),
+      byUid: new Map<string, Entry>(),
+      byWorker: new Map<string, Set<Entry>>(),
     };
-    const worker = workerOf(candidate.policy);
-    const related = (worker === undefined ? undefined : namespace.byWorker.get(worker)) ?? new Set<Candidate>();
-    if (present) related.add(candidate);
-    else related.delete(candidate);
-    if (present) namespace.byUid.set(uid, candidate);
+    const related = (worker === undefined ? undefined : namespace.byWorker.get(worker)) ?? new Set<Entry>();
+    if (present) related.add(entry);
+    else related.delete(entry);
+    if (present) namespace.byUid.set(uid, entry);
     else namespace.byUid.delete(uid);
     if (worker !== undefined && related.size > 0) namespace.byWorker.set(worker, related);
     else if (worker !== undefined) namespace.byWorker.delete(worker);
     if (namespace.byUid.size > 0) namespaces.set(name, namespace);
     else namespaces.delete(name);
-    return relabel([...related], [...related]);
+    return relabel([...related]);
   }
 
-  function put(known: Map<string, Candidate>, key: string, policy: PolicyObject | undefined): PolicyObject[] {
-    const old = known.get(key);
-    if (old && policy && old.policy.metadata.uid === policy.metadata.uid && workerOf(old.policy) === workerOf(policy)) {
-      old.policy = policy;
-      return place(old, true);
-    }
-    const gone = old ? [old.policy, ...place(old, false)] : [];
-    known.delete(key);
-    if (!policy) return gone;
-    const candidate: Candidate = { policy, labels: undefined };
-    known.set(key, candidate);
-    return [...gone, ...place(candidate, true)];
+  function put(policy: PolicyObject | undefined, previous: PolicyObject | undefined): Entry[] {
+    const old = previous && namespaces.get(previous.metadata.namespace ?? '')?.byUid.get(previous.metadata.uid);
+    const facts = policy && factsOf(policy);
+    if (old && old.uid === facts?.uid && old.worker === facts.worker) return place(Object.assign(old, facts), true);
+    const gone = old ? [old, ...place(old, false)] : [];
+    return facts ? [...gone, ...place({ ...facts, labels: undefined }, true)] : gone;
   }
 
-  const cancels = stores.flatMap((store, index) => {
-    const known = byKey[index] ?? new Map<string, Candidate>();
-    for (const policy of store.values()) put(known, objectKey(policy.metadata), policy);
+  const cancels = stores.flatMap((store) => {
+    for (const policy of store.values()) put(policy, undefined);
     return [
-      store.subscribe((key, policy) => {
-        for (const changed of put(known, key, policy)) onChange(changed);
+      store.subscribe((_key, policy, previous) => {
+        for (const changed of put(policy, previous)) onChange(changed);
       }),
       store.onHealth(onChange),
     ];

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { toBudgetPolicy, type Budget } from '@tideline/api/budget';
-import type { PolicyObject, PolicyStatus } from '@tideline/api/schema';
-import type { Marks } from '@tideline/keda';
+import type { PolicyObject } from '@tideline/api/schema';
 import { standingOf, type BudgetPolicy, type LedgerEntry, type Standing } from '@tideline/scaling/budget';
 import type { Cancel, Clock } from '@tideline/timing';
 import { selects, type Labels } from '@tideline/workloads/requests';
@@ -21,7 +20,7 @@ export interface TrackedBudget {
 export interface Tracker extends TrackedBudget {
   update(budget: Budget): void;
   /** A policy came, went or has other labels. */
-  sawPolicy(policy: PolicyObject): void;
+  sawPolicy(policy: Candidate): void;
   /** Anything else that decides who belongs to it has changed. */
   reselect(): void;
   close(): void;
@@ -41,14 +40,6 @@ const ROLL_CALL = { fullMs: 30_000, briefMs: 2000, briefEveryMs: 10_000, checkMs
 
 const ledgerOf = ({ status }: Budget): LedgerEntry[] => status?.claim?.entries ?? [];
 
-/** One that cannot be decided, or that is still KEDA's, will not report. */
-function willReport({ status, marks }: PolicyObject & { marks?: Marks }): boolean {
-  if (marks?.kedaFinalizer && marks.pausedFor !== 'tideline') return false;
-  const { conditions, signals = [] } = (status ?? {}) as PolicyStatus & { signals?: { reason?: string }[] };
-  const ready = conditions?.find(({ type }) => type === 'Ready');
-  return ready?.status !== 'False' || signals.some(({ reason }) => reason === ready.reason);
-}
-
 export function trackBudget(context: TrackerContext, first: Budget): Tracker {
   const { clock, candidates } = context;
   let object = first;
@@ -65,7 +56,7 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
     const { labels } = candidate;
     let index = selected.get(labels);
     if (index === undefined) {
-      const home = context.labelsOfNamespace(candidate.policy.metadata.namespace ?? '');
+      const home = context.labelsOfNamespace(candidate.namespace);
       index = object.spec.members.findIndex(
         ({ selector = {}, namespaceSelector = {} }) => selects(selector, labels) && selects(namespaceSelector, home),
       );
@@ -79,9 +70,9 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
     const resources = Object.keys(policy.limits);
     let count = 0;
     for (const candidate of candidates.within(object.metadata.namespace)) {
-      const used = recorded.get(candidate.policy.metadata.uid)?.used;
+      const used = recorded.get(candidate.uid)?.used;
       const complete = used && resources.every((resource) => Object.hasOwn(used, resource));
-      if (!complete && entryOf(candidate) !== undefined && willReport(candidate.policy)) count++;
+      if (!complete && entryOf(candidate) !== undefined && candidate.willReport) count++;
     }
     if (count > 0)
       cancelCheck ??= clock.after(ROLL_CALL.checkMs, () => {
@@ -111,12 +102,11 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
 
   function reselect(): void {
     selected = new WeakMap();
-    for (const { policy: each } of candidates.within(object.metadata.namespace)) changed(each.metadata.uid);
+    for (const { uid } of candidates.within(object.metadata.namespace)) changed(uid);
     changed();
   }
 
-  const isSelected = ({ metadata }: PolicyObject): boolean =>
-    entryOf(candidates.get(metadata.namespace ?? '', metadata.uid)) !== undefined;
+  const isSelected = (namespace: string, uid: string): boolean => entryOf(candidates.get(namespace, uid)) !== undefined;
 
   reselect();
   return {
@@ -126,7 +116,7 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
     get policy() {
       return policy;
     },
-    selects: isSelected,
+    selects: ({ metadata }) => isSelected(metadata.namespace ?? '', metadata.uid),
     records: (uid) => recorded.has(uid),
     standing: () =>
       (standing ??= standingOf(
@@ -147,9 +137,8 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
       recorded = new Map(ledger.map((entry) => [entry.uid, entry]));
       changed(...before.keys());
     },
-    sawPolicy(seen) {
-      const { uid } = seen.metadata;
-      if (!recorded.has(uid) && !isSelected(seen)) return;
+    sawPolicy({ namespace, uid }) {
+      if (!recorded.has(uid) && !isSelected(namespace, uid)) return;
       if (!recorded.has(uid) && clock.monotonic() >= rollCall.sinceMs + ROLL_CALL.briefEveryMs)
         callRoll(ROLL_CALL.briefMs);
       changed(uid);

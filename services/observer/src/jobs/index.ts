@@ -11,8 +11,9 @@ import { JOB_SCALER_LABEL, removableJobs } from '@tideline/workloads/jobs';
 import { resourcesOf } from '@tideline/workloads/pods';
 import { reconcileMember, type MemberBinding } from '../budget/index.ts';
 import type { ObserverContext } from '../context.ts';
+import { watchPolicies, type PolicyWatch } from '../shard.ts';
 import { createSignalSet, type SignalOwner } from '../signals.ts';
-import { watchPolicies, type Watch, type WatchHealth } from '../watches.ts';
+import type { WatchHealth } from '../watches.ts';
 import { watchJobs, type JobWatches } from './job-watches.ts';
 
 /** A JobScaler, or another kind translated into one. */
@@ -22,7 +23,7 @@ export type JobSource = JobScaler & Pick<SignalOwner, 'secrets' | 'broken'>;
 export interface JobKindOptions {
   kind: string;
   /** Closed with the kind. */
-  policies: Watch<JobSource>;
+  policies: PolicyWatch<JobSource>;
   /** The label that ties Jobs and their pods to a policy's name. */
   label: string;
 }

@@ -1,10 +1,10 @@
 import { SCALED_JOB_LABEL } from '@tideline/api/job-scaler';
 import { KEDA_GROUP, leaseFactsOf, scaledJobs, scaledObjects, watchOperator } from '@tideline/keda';
 import type { HandoverSettings, ServedKind } from '@tideline/keda';
-import { LEASES, type Store } from '@tideline/kube';
+import { LEASES } from '@tideline/kube';
 import { DEFAULT_GROUP, groupSelection, watchLiveLeases } from '@tideline/controller/membership';
 import { sleep, type Clock } from '@tideline/timing';
-import type { ControlledKind } from '@tideline/controller';
+import type { ControlledKind, PolicyStore } from '@tideline/controller';
 import { reconcileReplicas, type ReplicaContext } from '../autoscaler/index.ts';
 import { createJobKind } from '../jobs/index.ts';
 import type { HandoverOptions } from './handover.ts';
@@ -61,7 +61,7 @@ export async function addKedaKinds(
 
   function observe<Spec>(
     served: ServedKind<Spec>,
-    policies: Store<KedaObject<Spec>>,
+    policies: PolicyStore<KedaObject<Spec>>,
     native: Pick<KedaReconcilerOptions<Spec>, 'open'> & { close(): void },
   ): ControlledKind<KedaObject<Spec>> {
     const { kind } = served.resource;

@@ -2,7 +2,7 @@ import { isStatusCurrent, marksOf, stateOf, type Marks, type ServedKind, type St
 import type { PolicyObject } from '@tideline/api/schema';
 import { withoutManagedFields } from '@tideline/kube';
 import type { ObserverContext } from '../context.ts';
-import type { Watch } from '../watches.ts';
+import type { PolicyWatch } from '../shard.ts';
 import type { KedaSettings } from './settings.ts';
 
 /** One of KEDA's objects as the engine sees it. Its spec only places it; the observer that owns it translates `given`. */
@@ -25,13 +25,13 @@ function isSetting([key]: [string, string]): boolean {
 }
 
 export function watchKedaObjects<Spec>(
-  { openWatch, namespace }: ObserverContext,
+  { shard, namespace }: ObserverContext,
   served: ServedKind<Spec>,
   { mode }: KedaSettings,
-): Watch<KedaObject<Spec>> {
+): PolicyWatch<KedaObject<Spec>> {
   const { resource } = served;
   const { apiVersion, kind } = resource;
-  return openWatch<PolicyObject, KedaObject<Spec>>({
+  return shard.watch<PolicyObject, KedaObject<Spec>>({
     resource,
     namespace,
     project(raw) {

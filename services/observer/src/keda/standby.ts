@@ -8,15 +8,19 @@ export function onStandby(kind: ControlledKind, others: LiveLeases): ControlledK
   const serving = (): boolean => others.current.state === 'free';
   const policies: ControlledKind['policies'] = {
     get: (name) => (serving() ? all.get(name) : undefined),
-    values: () => (serving() ? all.values() : []),
+    values: (wanted) => (serving() ? all.values(wanted) : []),
     subscribe(listener) {
+      let served = serving();
       const cancels = [
         all.subscribe((key, current, previous) => {
           if (serving()) listener(key, current, previous);
         }),
         others.onChange(() => {
+          if (served === serving()) return;
+          served = !served;
           for (const policy of all.values())
-            listener(objectKey(policy.metadata), serving() ? policy : undefined, undefined);
+            if (served) listener(objectKey(policy.metadata), policy, undefined);
+            else listener(objectKey(policy.metadata), undefined, policy);
         }),
       ];
       return () => {

@@ -4,12 +4,12 @@ import { reconcileKind, type ControlledKind, type KindBinding } from '@tideline/
 import type { ProviderOptions } from '@tideline/node-providers';
 import { nodeKind, type NodeTypes } from '@tideline/scaling/nodes';
 import type { ObserverContext } from '../context.ts';
-import { watchPolicies } from '../watches.ts';
+import { policySelection } from '../shard.ts';
 import { shareClusterView } from './cluster-view.ts';
 import { watchPool } from './watches.ts';
 
 export function createNodeScalerKind(context: ObserverContext, options?: ProviderOptions): ControlledKind<NodeScaler> {
-  const scalers = watchPolicies<NodeScaler>(context, NODE_SCALERS);
+  const scalers = context.openWatch(policySelection<NodeScaler>(NODE_SCALERS, undefined));
   const shared = { ...context, scalers, options, viewCluster: shareClusterView(context.openWatch) };
   const binding: KindBinding<NodeScaler, NodeTypes> = {
     kind: nodeKind,

@@ -5,7 +5,7 @@ import type { ControlledKind, Enqueue, Interruption, KindBinding, PolicyWatches 
 import { sleepKind, type SleepTypes } from '@tideline/scaling/sleep';
 import { concerns, toSleepWorkload } from '@tideline/workloads/sleep';
 import type { ObserverContext } from '../context.ts';
-import { watchPolicies } from '../watches.ts';
+import { watchPolicies } from '../shard.ts';
 import { watchSleepers, type Sleepers } from './sleepers.ts';
 
 // A question must stay small enough to share a batch with other namespaces'.

@@ -5,7 +5,8 @@ import { workerMember } from '@tideline/scaling/budget';
 import { workerKind, type WorkerTypes } from '@tideline/scaling/worker';
 import { reconcileMember, type MemberBinding } from '../budget/index.ts';
 import type { ObserverContext } from '../context.ts';
-import { watchPolicies, type WatchHealth } from '../watches.ts';
+import { watchPolicies } from '../shard.ts';
+import type { WatchHealth } from '../watches.ts';
 import { createChildWatches, type ChildWatches } from './child-watches.ts';
 import { observeWorker } from './children.ts';
 
