@@ -6,8 +6,11 @@ const [origin = '', count = ''] = process.argv.slice(2);
 const { hostname, port } = new URL(origin);
 const agent = new Agent({ keepAlive: true });
 const values = new Float64Array(Number(count));
+const underWay = new Set<number>();
 
 function ask(index: number): void {
+  if (underWay.has(index)) return;
+  underWay.add(index);
   const path = `/api/v1/query?query=${encodeURIComponent(`sum(waiting{queue="w${index}"})`)}`;
   get({ hostname, port, path, agent }, (response) => {
     let text = '';
@@ -17,7 +20,9 @@ function ask(index: number): void {
       const { data } = JSON.parse(text) as { data: { result: [{ value: [number, string] }] } };
       values[index] = Number(data.result[0].value[1]);
     });
-  });
+  })
+    .on('error', () => undefined)
+    .on('close', () => underWay.delete(index));
 }
 
 const startMs = performance.now();

@@ -38,6 +38,7 @@ async function serveQueries(value: () => number): Promise<QueryApi> {
       response.setHeader('content-encoding', 'gzip').end(gzipSync(body));
     else response.end(body);
   });
+  server.keepAliveTimeout = 300_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { decodeUnicode } from '@tideline/text/unicode';
 import { currentMeter } from '../fairness/read-meter.ts';
@@ -20,6 +20,9 @@ const DECOMPRESSORS = new Map<string, (packed: Buffer, limit: { maxOutputLength:
   ['br', brotliDecompressSync],
 ]);
 
+// A wait for room fails only when the read is given up, which the transport reports.
+const ignore = (): void => undefined;
+
 function tooLarge({ url, maxBytes }: Expected): SourceError {
   return new SourceError('InvalidReply', `the reply of ${placeOf(url)} is over ${String(maxBytes / 1024)} KiB`);
 }
@@ -37,43 +40,64 @@ function decompress(packed: Buffer, encoding: string, url: URL, maxOutputLength:
 }
 
 /**
- * Reads a reply as text. The limit holds for the bytes received and again for what they decompress to. The memory,
- * and the time that the caller goes on to spend on the text, are charged to the namespace of the read.
+ * A reply's body. The limit holds for the bytes received and again for what they decompress to. The memory, and the
+ * time that the caller goes on to spend on the text, are charged to the namespace of the read.
  */
-export async function readBody(response: IncomingMessage, expected: Expected): Promise<string> {
-  const { url, maxBytes, signal } = expected;
-  const meter = currentMeter();
-  const encoding = response.headers['content-encoding']?.toLowerCase() ?? 'identity';
-  const stated = encoding === 'identity' ? Number(response.headers['content-length'] ?? maxBytes) : maxBytes;
-  let release: (() => void) | undefined;
-  const makeRoom = async (): Promise<void> => {
-    release ??= await meter?.reserve(Math.min(stated, maxBytes), signal);
-  };
+export class Body {
+  readonly #expected: Expected;
+  readonly #meter = currentMeter();
+  readonly #chunks: Buffer[] = [];
+  #size = 0;
+  #room: Promise<() => void> | undefined;
+  headers: IncomingHttpHeaders = {};
 
-  async function receive(): Promise<Buffer> {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response as AsyncIterable<Buffer>) {
-      size += chunk.length;
-      if (size > maxBytes) throw tooLarge(expected);
-      chunks.push(chunk);
-      if (size > SMALL_BYTES) await makeRoom();
-    }
-    return Buffer.concat(chunks, size);
+  constructor(expected: Expected) {
+    this.#expected = expected;
   }
 
-  try {
-    const packed = await receive();
-    await meter?.beginParse(signal);
-    let bytes = decompress(packed, encoding, url, release ? maxBytes : Math.min(maxBytes, SMALL_BYTES));
-    if (!bytes && !release) {
-      await makeRoom();
-      await meter?.beginParse(signal);
-      bytes = decompress(packed, encoding, url, maxBytes);
+  /** Throws once it is too large. While a promise that it returns is pending, no more should be received. */
+  add(chunk: Buffer): Promise<unknown> | undefined {
+    this.#size += chunk.length;
+    if (this.#size > this.#expected.maxBytes) throw tooLarge(this.#expected);
+    this.#chunks.push(chunk);
+    if (this.#size <= SMALL_BYTES || this.#room) return undefined;
+    const room = this.#makeRoom();
+    return this.#size === Number(this.headers['content-length']) ? undefined : room;
+  }
+
+  async text(): Promise<string> {
+    const { url, maxBytes, signal } = this.#expected;
+    if (this.#room) await this.#room;
+    const [only] = this.#chunks;
+    const packed = only?.length === this.#size ? only : Buffer.concat(this.#chunks, this.#size);
+    await this.#meter?.beginParse(signal);
+    const limit = this.#room ? maxBytes : Math.min(maxBytes, SMALL_BYTES);
+    let bytes = decompress(packed, this.#encoding(), url, limit);
+    if (!bytes && limit < maxBytes) {
+      await this.#makeRoom();
+      await this.#meter?.beginParse(signal);
+      bytes = decompress(packed, this.#encoding(), url, maxBytes);
     }
-    if (!bytes) throw tooLarge(expected);
+    if (!bytes) throw tooLarge(this.#expected);
     return decodeUnicode(bytes);
-  } finally {
-    release?.();
+  }
+
+  /** Gives its room back, also if that is granted only later. */
+  close(): void {
+    this.#room?.then((release) => {
+      release();
+    }, ignore);
+  }
+
+  #encoding(): string {
+    return this.headers['content-encoding']?.toLowerCase() ?? 'identity';
+  }
+
+  #makeRoom(): Promise<unknown> | undefined {
+    const { maxBytes, signal } = this.#expected;
+    const stated = this.#encoding() === 'identity' ? Number(this.headers['content-length'] ?? maxBytes) : maxBytes;
+    this.#room = this.#meter?.reserve(Math.min(stated, maxBytes), signal);
+    this.#room?.catch(ignore);
+    return this.#room;
   }
 }

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import type { HttpAccess } from '@tideline/api/sources';
 import { makeCertificates, type WebRequest } from '@tideline/test/servers';
@@ -8,6 +10,7 @@ import { createConnectionPool } from '../connection-pool.ts';
 import { SourceError } from '../source-error.ts';
 import { serve } from '../testing/serve.ts';
 import { expectOk, openHttpClient } from './index.ts';
+import { createTransport } from './transport.ts';
 import { mayCarryCredentials } from './url.ts';
 
 const certificates = await makeCertificates();
@@ -63,6 +66,48 @@ describe('credentials', () => {
     const { get } = setUp();
     for (let batch = 0; batch < 3; batch++) await Promise.all(Array.from({ length: 50 }, () => get(server.url)));
     expect(server.connections()).toBe(50);
+  });
+});
+
+describe('connections', () => {
+  async function serveRaw(onRequest: (socket: Socket, count: number) => void) {
+    const open = new Set<Socket>();
+    let count = 0;
+    const server = createServer((socket) => {
+      open.add(socket.on('data', () => onRequest(socket, ++count)).on('close', () => open.delete(socket)));
+      socket.on('error', () => undefined);
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    return { open, requests: () => count, address: `127.0.0.1:${(server.address() as AddressInfo).port}` };
+  }
+
+  it('asks again when a kept connection is closed under a request, but not when a new one is', async () => {
+    const server = await serveRaw((socket, count) => {
+      if (count === 1 || count === 3) socket.write('HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nok');
+      else socket.destroy();
+    });
+    const { get } = setUp();
+    for (let read = 0; read < 2; read++) expect((await get(`http://${server.address}`)).text).toBe('ok');
+    await expect(get(`http://${server.address}`)).rejects.toMatchObject({ reason: 'SourceUnreachable' });
+    expect(server.requests()).toBe(5);
+  });
+
+  it.for(['http', 'https'])('hangs up on a silent %s server when the read is given up', async (scheme) => {
+    const giveUp = new AbortController();
+    const server = await serveRaw(() => giveUp.abort());
+    const exchange = { method: 'GET', headers: {}, maxBytes: 100, signal: giveUp.signal };
+    const reply = createTransport({}, createAddressGuard()).send({
+      ...exchange,
+      url: new URL(`${scheme}://${server.address}`),
+    });
+    await expect(reply).rejects.toMatchObject({ reason: 'SourceTimeout' });
+    await expect.poll(() => server.open.size).toBe(0);
+  });
+
+  it('refuses a reply that is cut short', async () => {
+    const server = await serveRaw((socket) => socket.end('HTTP/1.1 200 OK\r\ncontent-length: 3\r\n\r\n12'));
+    await expect(setUp().get(`http://${server.address}`)).rejects.toMatchObject({ reason: 'SourceUnreachable' });
   });
 });
 

@@ -30,19 +30,27 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
 
-async function follow(session: Session, access: HttpAccess, request: HttpRequest): Promise<HttpReply> {
-  const { method = 'GET', maxBytes = MAX_REPLY_BYTES, headers = {}, body, signal } = request;
-  const open = { 'user-agent': 'tideline', 'accept-encoding': 'gzip', accept: headers.accept ?? '*/*' };
-  const first = httpUrlOf(request.url);
+async function follow(
+  session: Session,
+  access: HttpAccess,
+  request: HttpRequest,
+  credentials: Record<string, string>,
+): Promise<HttpReply> {
+  const { method = 'GET', maxBytes = MAX_REPLY_BYTES, headers, body, signal } = request;
+  const open = {
+    'user-agent': 'tideline',
+    'accept-encoding': 'gzip',
+    accept: credentials.accept ?? headers?.accept ?? '*/*',
+  };
+  const first = typeof request.url === 'string' ? httpUrlOf(request.url) : request.url;
   let url = first;
   let trusted = true;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const exchange = { url: withKeyParameter(url, access, trusted), method, body, maxBytes, signal };
-    const reply = await (trusted
-      ? session.own.send({ ...exchange, headers: { ...open, ...headers } })
-      : session.anonymous.send({ ...exchange, headers: open }));
+    const sent = trusted ? { ...open, ...headers, ...credentials } : open;
+    const exchange = { url: withKeyParameter(url, access, trusted), method, headers: sent, body, maxBytes, signal };
+    const reply = await (trusted ? session.own : session.anonymous).send(exchange);
     const location = method === 'GET' && REDIRECT_STATUSES.has(reply.status) && reply.headers.location;
-    if (!location) return { ...reply, credentialsWithheld: !trusted };
+    if (!location) return trusted ? reply : { ...reply, credentialsWithheld: true };
     const next = httpUrlOf(location, url);
     // Once lost, trust does not return: another host must not choose what is asked with our credentials.
     trusted &&= mayCarryCredentials(url, next);
@@ -66,18 +74,20 @@ export function openHttpClient(access: HttpAccess, context: HttpContext): HttpCl
   async function attempt(request: HttpRequest): Promise<HttpReply> {
     const token = await session.token?.get();
     if (token && token !== lastToken) context.conceal((lastToken = token));
-    const headers = { ...request.headers, ...configured, ...(token && { authorization: `Bearer ${token}` }) };
-    const reply = await follow(session, access, { ...request, headers });
+    const credentials = { ...configured, ...(token && { authorization: `Bearer ${token}` }) };
+    const reply = await follow(session, access, request, credentials);
     if (token && reply.status === 401 && !reply.credentialsWithheld) session.token?.reject(token);
     return reply;
   }
 
+  async function requestWithToken(request: HttpRequest): Promise<HttpReply> {
+    const reply = await attempt(request);
+    const tokenWasRevoked = reply.status === 401 && !reply.credentialsWithheld;
+    return tokenWasRevoked ? attempt(request) : reply;
+  }
+
   return {
-    async request(request) {
-      const reply = await attempt(request);
-      const tokenWasRevoked = session.token && reply.status === 401 && !reply.credentialsWithheld;
-      return tokenWasRevoked ? attempt(request) : reply;
-    },
+    request: session.token ? requestWithToken : (request) => follow(session, access, request, configured),
     close() {
       lease.release();
     },

@@ -3,7 +3,15 @@ import type { HttpAccess } from '@tideline/api/sources';
 import { SourceError } from '../source-error.ts';
 
 // These frame the request, and a policy that set them could smuggle a second one onto a shared connection.
-const FRAMING_HEADERS = new Set(['connection', 'content-length', 'expect', 'te', 'transfer-encoding', 'upgrade']);
+const FRAMING_HEADERS = new Set([
+  'connection',
+  'content-length',
+  'expect',
+  'keep-alive',
+  'te',
+  'transfer-encoding',
+  'upgrade',
+]);
 
 // Secrets made with `echo` or from a file end in a line break that is no part of the value.
 const withoutLineEnd = (text: string): string => text.replace(/\r?\n$/, '');

@@ -1,12 +1,11 @@
-import http, { type IncomingMessage, type RequestOptions } from 'node:http';
-import https from 'node:https';
-import { createSecureContext } from 'node:tls';
+import type { IncomingHttpHeaders } from 'node:http';
 import type { TlsSettings } from '@tideline/api/schema';
-import { tlsOptions } from '@tideline/connections';
+import { SettingsError } from '@tideline/connections';
 import { isMetadataName, type AddressGuard } from '../address-guard.ts';
 import { currentMeter } from '../fairness/read-meter.ts';
 import { messageOf, SourceError } from '../source-error.ts';
-import { readBody } from './body.ts';
+import { Body } from './body.ts';
+import { createConnections, type Connection } from './connections.ts';
 import type { HttpReply } from './reply.ts';
 
 export interface Exchange {
@@ -24,45 +23,59 @@ export interface Transport {
   close(): void;
 }
 
-// There is no cap on busy connections: hanging requests would fill it and delay healthy ones to the same server.
-// Polls go out in batches, so as many idle ones are kept as a large batch needs.
-const AGENT_OPTIONS = { keepAlive: true, maxFreeSockets: 256, timeout: 65_000 };
+const CLOSED_BY_SERVER = new Set<unknown>(['UND_ERR_SOCKET', 'ECONNRESET', 'EPIPE']);
 
-function secureAgent(settings: TlsSettings, route: http.AgentOptions): https.Agent {
-  const { ca, cert, key, passphrase, ...options } = tlsOptions(settings);
-  try {
-    return new https.Agent({
-      ...AGENT_OPTIONS,
-      ...route,
-      ...options,
-      secureContext: createSecureContext({ ca, cert, key, passphrase }),
-    });
-  } catch (error) {
-    throw new SourceError('InvalidSettings', `the certificate or key under tls is unusable: ${messageOf(error)}`);
+function joinRepeats(headers: Record<string, string | string[] | undefined>): IncomingHttpHeaders {
+  for (const name in headers) {
+    const values = headers[name];
+    if (Array.isArray(values)) headers[name] = [...new Set(values)].join(', ');
   }
+  return headers;
 }
 
-function respond(url: URL, options: RequestOptions, body: string | undefined): Promise<IncomingMessage> {
+/** Fills the body and gives the status. Undefined if the server closed an idle connection just as it was reused. */
+function receive(connection: Connection, exchange: Exchange, into: Body): Promise<number | undefined> {
+  const { url, method, headers, body, signal } = exchange;
   return new Promise((resolve, reject) => {
-    let answered = false;
-    const request = (url.protocol === 'https:' ? https : http).request(url, options, (response) => {
-      answered = true;
-      resolve(response);
-    });
-    request.on('error', (error: NodeJS.ErrnoException) => {
-      // The server closed an idle connection just as it was reused. Each retry uses one such connection up.
-      if (!answered && request.reusedSocket && error.code === 'ECONNRESET') resolve(respond(url, options, body));
-      else reject(error);
-    });
-    request.on('close', () => {
-      if (!answered) reject(new Error('the connection closed without an answer'));
-    });
-    request.end(body);
+    let status: number | undefined;
+    const abort = (): void => {
+      connection.destroy();
+      reject(signal.reason as Error);
+    };
+    signal.addEventListener('abort', abort);
+    connection.dispatcher.dispatch(
+      { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+      {
+        onRequestStart: () => undefined,
+        onResponseStart(_flow, code, received) {
+          status = code;
+          into.headers = joinRepeats(received);
+        },
+        onResponseData(flow, chunk) {
+          const room = into.add(chunk);
+          if (!room) return;
+          flow.pause();
+          room.then(flow.resume.bind(flow), abort);
+        },
+        onResponseEnd() {
+          signal.removeEventListener('abort', abort);
+          connection.release();
+          resolve(status);
+        },
+        onResponseError(_flow, error: NodeJS.ErrnoException) {
+          signal.removeEventListener('abort', abort);
+          connection.destroy();
+          if (status === undefined && connection.reused && CLOSED_BY_SERVER.has(error.code)) resolve(undefined);
+          else reject(error);
+        },
+      },
+    );
   });
 }
 
 /** The proxy resolves the name itself. Resolving it here as well shows whether it leads to a refused address. */
 async function checkProxiedHost(host: string, guard: AddressGuard): Promise<void> {
+  guard.checkHost(host);
   try {
     await guard.resolve(host);
   } catch (error) {
@@ -71,46 +84,41 @@ async function checkProxiedHost(host: string, guard: AddressGuard): Promise<void
   }
 }
 
-// Node's own message for a refused tunnel quotes the proxy's URL, with the operator's password.
-function causeOf(error: unknown): string {
-  const { code, statusCode } = error as { code?: unknown; statusCode?: number };
-  if (!String(code).startsWith('ERR_PROXY')) return messageOf(error);
-  return `the observer's proxy ${statusCode ? `answered ${String(statusCode)}` : 'opened no tunnel'}`;
+function failureOf(error: unknown, { url, signal }: Exchange, proxied: boolean): Error {
+  if (error instanceof SourceError || error instanceof SettingsError) return error;
+  if (signal.aborted) return new SourceError('SourceTimeout', `${url.origin} did not answer in time`);
+  const message = messageOf(error);
+  // undici gives a proxy's status only in its message.
+  const refusal = proxied ? /^Proxy [^(]*\((\d{3})\)/.exec(message)?.[1] : undefined;
+  const cause = refusal ? `the observer's proxy answered ${refusal}` : message;
+  return new SourceError('SourceUnreachable', `cannot read from ${url.origin}: ${cause}`);
 }
 
 export function createTransport(tls: TlsSettings, guard: AddressGuard): Transport {
-  const agents = new Map<string, http.Agent>();
-
-  function agentFor({ protocol }: URL, proxy: string | undefined): http.Agent {
-    const key = protocol + (proxy ?? '');
-    const known = agents.get(key);
-    if (known) return known;
-    const route = proxy === undefined ? {} : { proxyEnv: { HTTP_PROXY: proxy, HTTPS_PROXY: proxy } };
-    const agent = protocol === 'https:' ? secureAgent(tls, route) : new http.Agent({ ...AGENT_OPTIONS, ...route });
-    agents.set(key, agent);
-    return agent;
-  }
-
+  const connections = createConnections(tls, guard);
   return {
-    async send({ url, method, headers, body, maxBytes, signal }) {
-      guard.checkHost(url.hostname);
+    async send(exchange) {
+      const { url, signal } = exchange;
       const proxy = guard.proxyFor?.(url);
       if (proxy !== undefined) await checkProxiedHost(url.hostname, guard);
       currentMeter()?.chargeHttpRequest();
-      // `auth: null` keeps Node from turning user information in a redirect's URL into a header.
-      const options = { method, headers, signal, agent: agentFor(url, proxy), lookup: guard.lookup, auth: null };
+      const body = new Body(exchange);
       try {
-        const response = await respond(url, options, body);
-        const text = await readBody(response, { url, maxBytes, signal });
-        return { url, status: response.statusCode ?? 0, headers: response.headers, text };
+        let status: number | undefined;
+        // Each retry uses up one of the idle connections.
+        while (status === undefined) {
+          signal.throwIfAborted();
+          status = await receive(connections.take(url, proxy, exchange.headers.host), exchange, body);
+        }
+        return { url, status, headers: body.headers, text: await body.text() };
       } catch (error) {
-        if (error instanceof SourceError) throw error;
-        if (signal.aborted) throw new SourceError('SourceTimeout', `${url.origin} did not answer in time`);
-        throw new SourceError('SourceUnreachable', `cannot read from ${url.origin}: ${causeOf(error)}`);
+        throw failureOf(error, exchange, proxy !== undefined);
+      } finally {
+        body.close();
       }
     },
     close() {
-      for (const agent of agents.values()) agent.destroy();
+      connections.close();
     },
   };
 }

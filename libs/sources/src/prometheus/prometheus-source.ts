@@ -21,6 +21,8 @@ export interface Envelope {
 // Proxies commonly refuse a request line over 8 KiB.
 const LONGEST_GET_URL = 6000;
 const MAX_REPLY_BYTES = 1024 * 1024;
+// Prometheus would compress even one sample, which costs both ends more than the rest of the exchange.
+const UNCOMPRESSED = { 'accept-encoding': 'identity' };
 
 // Remarks on the query itself, as opposed to errors in fetching its data.
 const ANNOTATION = /^(PromQL (warning|info)|\d+ more (\w+ )?annotations omitted)/;
@@ -74,12 +76,12 @@ function requestFor({ url: server, query }: Settings, given: Record<string, stri
   const parameters = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ''));
   const base = server.replace(/\/api\/v1(\/query)?\/?(?=\?|$)/, '');
   const url = urlUnder(base, '/api/v1/query', { ...parameters, query });
-  if (url.href.length <= LONGEST_GET_URL) return { url, maxBytes: MAX_REPLY_BYTES };
+  if (url.href.length <= LONGEST_GET_URL) return { url, maxBytes: MAX_REPLY_BYTES, headers: UNCOMPRESSED };
   return {
     url: urlUnder(base, '/api/v1/query', parameters),
     maxBytes: MAX_REPLY_BYTES,
     method: 'POST',
-    headers: { 'content-type': 'application/x-www-form-urlencoded' },
+    headers: { ...UNCOMPRESSED, 'content-type': 'application/x-www-form-urlencoded' },
     body: new URLSearchParams({ query }).toString(),
   };
 }

@@ -12,7 +12,9 @@ export interface PollState {
   failures: number;
 }
 
-const MAX_GRID_MS = 100;
+const GRIDS_MS = [100, 50, 20, 10];
+// A batch holds a fiftieth of the reads at most, so that the last of them starts on time too.
+const BATCHES_PER_INTERVAL = 50;
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 10_000;
 // Signals that started or recovered together drift apart over their first polls.
@@ -21,7 +23,7 @@ const JITTERED_POLLS = 2;
 /** When to read next. Times lie on a coarse grid, so that many signals' reads go out in one batch. */
 export function nextPollMs(state: PollState, nowMs: number, random: () => number): number {
   const { intervalMs, sparing, lastReadMs, successes, failures } = state;
-  const gridMs = [MAX_GRID_MS, 50, 10].find((stepMs) => stepMs * 20 <= intervalMs) ?? 1;
+  const gridMs = GRIDS_MS.find((stepMs) => stepMs * BATCHES_PER_INTERVAL <= intervalMs) ?? 1;
   const roundUp = (timeMs: number): number => Math.ceil(Math.max(nowMs, timeMs) / gridMs) * gridMs;
   const jitter = successes <= JITTERED_POLLS ? random() : 0;
 
