@@ -1,7 +1,9 @@
 import type { DescMessage, DescMethod, DescService } from '@bufbuild/protobuf';
-import { decode, encode, type Incoming, type Outgoing } from './codec.ts';
+import type { Incoming, Outgoing } from './codec.ts';
 import { openGrpcChannel, type ChannelOptions } from './grpc-channel.ts';
-import type { Network, WireCall } from './network.ts';
+import { linkOver, type LinkCall } from './link.ts';
+import type { LocalServer } from './local.ts';
+import type { Network } from './network.ts';
 import { RpcError } from './rpc-error.ts';
 
 export interface ClientOptions extends ChannelOptions {
@@ -11,6 +13,8 @@ export interface ClientOptions extends ChannelOptions {
   token?: string | (() => string | undefined | Promise<string | undefined>) | undefined;
   /** Absent means gRPC over sockets. */
   network?: Network | undefined;
+  /** The server, if it is in this process. It is then called directly. */
+  local?: LocalServer | undefined;
 }
 
 export interface CallOptions {
@@ -43,7 +47,7 @@ const DEFAULT_TIMEOUT_MS = 10_000;
 
 /** A typed client that connects on first use. Every failure is an RpcError. */
 export function createClient<Service extends DescService>(service: Service, options: ClientOptions): Client<Service> {
-  const channel = options.network?.open(options.address) ?? openGrpcChannel(options);
+  const link = options.local?.() ?? linkOver(options.network?.open(options.address) ?? openGrpcChannel(options));
   let closed = false;
 
   function checkOpen(signal: AbortSignal | undefined): void {
@@ -51,30 +55,24 @@ export function createClient<Service extends DescService>(service: Service, opti
     if (signal?.aborted) throw new RpcError('Canceled', 'the call was cancelled');
   }
 
-  async function prepare(
-    method: DescMethod,
-    message: unknown,
-    call: CallOptions,
-  ): Promise<Omit<WireCall, 'timeoutMs'>> {
-    const request = encode(method.input, message, 'InvalidArgument');
+  async function prepare(call: CallOptions, timeoutMs: number): Promise<LinkCall> {
     const bearer = typeof options.token === 'function' ? await options.token() : options.token;
     const metadata = { ...(bearer ? { authorization: `Bearer ${bearer.trim()}` } : {}), ...call.metadata };
-    return { method, request, metadata, signal: call.signal };
+    return { metadata, timeoutMs: call.timeoutMs ?? timeoutMs, signal: call.signal };
   }
 
   async function unary(method: DescMethod, request: unknown, call: CallOptions = {}): Promise<unknown> {
-    const prepared = await prepare(method, request, call);
+    const prepared = await prepare(call, options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     checkOpen(call.signal);
-    const timeoutMs = call.timeoutMs ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    return decode(method.output, await channel.unary({ ...prepared, timeoutMs }), 'Internal');
+    return link.unary(method, request, prepared);
   }
 
   async function* stream(method: DescMethod, request: unknown, call: CallOptions = {}): AsyncIterable<unknown> {
-    const prepared = await prepare(method, request, call);
+    const prepared = await prepare(call, Infinity);
     checkOpen(call.signal);
-    for await (const message of channel.stream({ ...prepared, timeoutMs: call.timeoutMs ?? Infinity })) {
+    for await (const message of link.stream(method, request, prepared)) {
       checkOpen(call.signal);
-      yield decode(method.output, message, 'Internal');
+      yield message;
     }
   }
 
@@ -85,11 +83,11 @@ export function createClient<Service extends DescService>(service: Service, opti
   return {
     ...Object.fromEntries(methods),
     connect() {
-      if (!closed) channel.connect();
+      if (!closed) link.connect();
     },
     close() {
       closed = true;
-      channel.close();
+      link.close();
     },
   } as Client<Service>;
 }

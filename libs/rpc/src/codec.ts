@@ -17,12 +17,25 @@ export const MAX_MESSAGE_BYTES = 4 * 1024 * 1024;
 export type Outgoing<Schema extends DescMessage> = MessageInitShape<Schema> | Plain<MessageShape<Schema>>;
 export type Incoming<Schema extends DescMessage> = Plain<MessageShape<Schema>>;
 
+function cannotEncode(schema: DescMessage, error: unknown, code: RpcCode): RpcError {
+  return new RpcError(code, `cannot encode ${schema.name}: ${errorMessage(error)}`);
+}
+
 export function encode(schema: DescMessage, value: unknown, codeOnFailure: RpcCode): Buffer {
   try {
     const bytes = toBinary(schema, toMessage(schema, value));
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   } catch (error) {
-    throw new RpcError(codeOnFailure, `cannot encode ${schema.name}: ${errorMessage(error)}`);
+    throw cannotEncode(schema, error, codeOnFailure);
+  }
+}
+
+/** The message as a server would decode it, for a call that stays in the process. */
+export function copy(schema: DescMessage, value: unknown, codeOnFailure: RpcCode): unknown {
+  try {
+    return toMessage(schema, value);
+  } catch (error) {
+    throw cannotEncode(schema, error, codeOnFailure);
   }
 }
 

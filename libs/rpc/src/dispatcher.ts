@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { DescMethod } from '@bufbuild/protobuf';
 import type { handleServerStreamingCall, handleUnaryCall, Server, ServerWritableStream } from '@grpc/grpc-js';
-import { InvalidField } from '@tideline/contracts';
-import { histogram, type Logger, type Telemetry } from '@tideline/telemetry';
+import type { Logger } from '@tideline/telemetry';
 import { asIs, decode, encode, pathOf } from './codec.ts';
+import { asRpcError, invokeHandler, type CallTimer } from './handling.ts';
 import type { Route } from './network.ts';
 import { RpcError, toWireStatus } from './rpc-error.ts';
 import { abortedOnCancel, describeCall } from './server-call.ts';
@@ -18,16 +18,8 @@ export interface Dispatcher {
 
 type Invoke = (request: Buffer, call: Call) => Promise<unknown>;
 
-export function createDispatcher(server: Server, { meter, log }: Telemetry): Dispatcher {
-  const durations = histogram(meter, 'tideline_rpc_server_duration_seconds');
+export function createDispatcher(server: Server, log: Logger, startTimer: CallTimer): Dispatcher {
   const openStreams = new Map<() => void, { finite: boolean }>();
-
-  function startTimer(method: DescMethod): (code: string) => void {
-    const startMs = performance.now();
-    return (code) => {
-      durations.record((performance.now() - startMs) / 1000, { method: method.name, code });
-    };
-  }
 
   function unary(method: DescMethod, invoke: Invoke): handleUnaryCall<Buffer, Buffer> {
     return (wire, respond) => {
@@ -129,18 +121,7 @@ export function routesOf(implementations: Implementation[], log: Logger): Map<De
   );
 }
 
-function invokerOf({ handlers, guard }: Implementation, method: DescMethod): Invoke {
-  return async (request, call) => {
-    if (guard) await guard(call);
-    const handler = handlers[method.localName];
-    if (!handler) throw new RpcError('Unimplemented', `${method.name} is not implemented`);
-    return handler.call(handlers, decode(method.input, request, 'InvalidArgument'), call);
-  };
-}
-
-function asRpcError(error: unknown, method: DescMethod, log: Logger): RpcError {
-  if (error instanceof InvalidField) return new RpcError('InvalidArgument', error.message);
-  if (error instanceof RpcError && error.code !== 'Internal') return error;
-  log.error({ method: method.name, error, stack: (error as Error | undefined)?.stack }, 'a call failed');
-  return error instanceof RpcError ? error : new RpcError('Internal', "internal error: see the server's log");
+function invokerOf(implementation: Implementation, method: DescMethod): Invoke {
+  return (request, call) =>
+    invokeHandler(implementation, method, () => decode(method.input, request, 'InvalidArgument'), call);
 }

@@ -7,10 +7,9 @@ import type { ServerOptions } from './server.ts';
 export type Listener = Pick<ServerOptions, 'host' | 'port' | 'tls' | 'allowInsecure' | 'network'>;
 
 /** Where and how to reach a service. */
-export type Endpoint = Pick<ClientOptions, 'address' | 'tls' | 'serverName' | 'network'>;
+export type Endpoint = Pick<ClientOptions, 'address' | 'tls' | 'serverName' | 'network' | 'local'>;
 
-export interface RunningService {
-  address: string;
+export interface RunningService extends Pick<Endpoint, 'address' | 'local'> {
   ready(): boolean;
   /** Finishes what is under way first. */
   stop(): Promise<void>;

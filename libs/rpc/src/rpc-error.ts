@@ -48,6 +48,7 @@ export function toWireStatus(error: RpcError): WireStatus {
 }
 
 const IF_SLOW = 'check its log, and whether it is short of processor time';
+export const NO_ANSWER_IN_TIME = `the server gave no answer in time; ${IF_SLOW}`;
 
 /** grpc-js words its own failures in terms of its balancer and timers. */
 function wordsOf(details: string): string {
@@ -60,7 +61,7 @@ function wordsOf(details: string): string {
       : `no connection was made ${waited}; check the address, and any network policy or firewall between`;
   }
   // The server has the same deadline, and may be the first to say so.
-  if (details === 'Deadline exceeded') return `the server gave no answer in time; ${IF_SLOW}`;
+  if (details === 'Deadline exceeded') return NO_ANSWER_IN_TIME;
   const cause = details.replace(
     /^.*No connection established\. Last error: (Error: )?|\.? Resolution note:.*$| \(\d{4}-[^)]*\)/g,
     '',

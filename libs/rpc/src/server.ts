@@ -4,7 +4,9 @@ import type { Telemetry } from '@tideline/telemetry';
 import { isLoopback, joinHostPort } from './address.ts';
 import { MAX_MESSAGE_BYTES } from './codec.ts';
 import { createDispatcher, routesOf } from './dispatcher.ts';
+import { createCallTimer } from './handling.ts';
 import { createHealth } from './health.ts';
+import { openLocalLink, type LocalServer } from './local.ts';
 import type { Network } from './network.ts';
 import { registerReflection } from './reflection.ts';
 import { ReloadingServerCredentials } from './server-credentials.ts';
@@ -28,6 +30,8 @@ export interface RpcServer {
   /** `host:port`, with the port that was bound. */
   address: string;
   port: number;
+  /** For clients in the same process. */
+  local?: LocalServer;
   /** Sets what the health service answers. It starts as serving. */
   setServing(serving: boolean): void;
   /** Ends streams, refuses new calls and gives those under way 5 s to finish. */
@@ -53,7 +57,8 @@ export async function startServer(options: ServerOptions): Promise<RpcServer> {
     throw new Error(`refusing to listen on ${host} without TLS: give a certificate, or allow insecure connections`);
   }
   const server = new Server(SERVER_OPTIONS);
-  const dispatcher = createDispatcher(server, telemetry);
+  const startTimer = createCallTimer(telemetry);
+  const dispatcher = createDispatcher(server, telemetry.log, startTimer);
   const health = createHealth(options.services.map(({ service }) => service.typeName));
   const implementations = [...options.services, health.implementation];
   for (const implementation of implementations) dispatcher.register(implementation);
@@ -76,6 +81,8 @@ export async function startServer(options: ServerOptions): Promise<RpcServer> {
   return {
     address: joinHostPort(host, port),
     port,
+    local: () =>
+      openLocalLink({ services: options.services, log: telemetry.log, startTimer, isServing: () => !stopped }),
     setServing: health.setServing,
     shutdown() {
       health.setServing(false);

@@ -55,6 +55,7 @@ export async function startActuator(options: ActuatorOptions): Promise<RunningSe
 
   return {
     address: server.address,
+    local: server.local,
     // Until its watches have caught up it reads each policy directly, so it can serve at once.
     ready: () => true,
     async stop() {

@@ -21,5 +21,5 @@ export async function startDecider({
   const access = listen.tls && !allowAnonymous ? { guard: requirePeer('tideline-observer') } : {};
   const service = implement(DeciderService, { decide: createDecide(clock, telemetry) }, access);
   const server = await startServer({ ...listen, telemetry, services: [service] });
-  return { address: server.address, ready: () => true, stop: () => server.shutdown() };
+  return { address: server.address, local: server.local, ready: () => true, stop: () => server.shutdown() };
 }

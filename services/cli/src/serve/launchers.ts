@@ -33,6 +33,9 @@ type RunCall = ListenFlags &
   HistoryFlags &
   Record<'observerPort' | 'deciderPort' | 'actuatorPort', number>;
 
+/** How an observer reaches the other services, and those of them that share its process. */
+type Peers = ListenFlags & Partial<Record<'deciding' | 'acting', RunningService>>;
+
 interface ClusterOptions {
   kube: Kube;
   namespace: string | undefined;
@@ -126,14 +129,14 @@ async function kedaSettingsOf(flags: ObserverCall): Promise<ObserverOptions['ked
   return { ...allowed, ...((await handoverSettingsOf(flags)) ?? { mode: 'shadow' }) };
 }
 
-async function observer(runtime: Runtime, flags: ObserverCall, peers: ListenFlags = flags): Promise<RunningService> {
+async function observer(runtime: Runtime, flags: ObserverCall, peers: Peers = flags): Promise<RunningService> {
   const { clock, env } = runtime.context;
   if (flags.tunnelPort !== undefined && !flags.tlsDir) throw new UsageError('--tunnel-port needs --tls-dir');
   const settings = {
     identity: flags.identity ?? `${hostname()}-${String(flags.port || process.pid)}`,
     advertiseHost: flags.advertiseHost ?? (['0.0.0.0', '::'].includes(flags.host) ? hostname() : flags.host),
-    decider: peerEndpoint('decider', flags.decider, peers),
-    actuator: peerEndpoint('actuator', flags.actuator, peers),
+    decider: { ...peerEndpoint('decider', flags.decider, peers), local: peers.deciding?.local },
+    actuator: { ...peerEndpoint('actuator', flags.actuator, peers), local: peers.acting?.local },
     recorder: flags.recorder ? peerEndpoint('recorder', flags.recorder, flags.history ? peers : flags) : undefined,
     deciders: namedEndpoints('--register-decider', flags.registerDecider, flags),
     allowedAddresses: flags.allowAddress,
@@ -174,7 +177,7 @@ async function gateway(runtime: Runtime, flags: GatewayCall, withObserver = fals
   );
 }
 
-// Only the observer takes --host and --tls-dir. The others are reached from inside the process, on loopback.
+// Only the observer takes --host and --tls-dir. The others listen on loopback, and it calls them directly.
 async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
   const local = { host: '127.0.0.1', tlsDir: undefined, allowInsecure: false };
   if (flags.history && flags.recorder) throw new UsageError('give --history or --recorder, not both');
@@ -192,7 +195,7 @@ async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
       actuator: acting.address,
       recorder: recording?.address ?? flags.recorder,
     },
-    local,
+    { ...local, deciding, acting },
   );
   if (flags.gatewayAddress) await gateway(runtime, flags, true);
   return observing;
