@@ -20,7 +20,7 @@ export interface Controller {
   ownerOf(kind: string, name: ObjectName): string | undefined;
   /** Tells of each evaluation that changed something. */
   onDecision(listener: (view: Plain<PolicyView>) => void): Cancel;
-  /** Tells of every evaluation, and whether it changed something. It must be quick. */
+  /** Tells of every evaluation or new value, and whether it changed something. It must be quick. */
   onEvaluation(listener: (loop: PolicyLoop, changed: boolean) => void): Cancel;
   /** How many decision listeners there are. */
   readonly listeners: number;

@@ -108,6 +108,10 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
   let reconciler: Reconciler | undefined;
 
   function enqueue(trigger?: Trigger): void {
+    if (trigger?.viewOnly) {
+      context.onEvaluation(loop, false);
+      return;
+    }
     const read = trigger?.read;
     if (read) reads = [...reads.filter(({ signal }) => signal !== read.signal), read];
     if (trigger?.traceparent) callers = [...new Set([...callers, trigger.traceparent])].slice(-MAX_CALLERS);

@@ -17,6 +17,8 @@ export interface PolicyWatches<Policy, Types extends KindTypes> {
   isOutdated?(action: Action): Promise<boolean> | undefined;
   /** After an action. The outcome is absent if it failed. */
   acted?(action: Action, outcome: Plain<Outcome> | undefined): void;
+  /** After an answer that called for no action. */
+  kept?(answer: Plain<Types['answer']>): void;
   /** What keeps the policy from having its full effect although it is still decided, such as a broken watch. */
   impairment?(): Problem | undefined;
   conditions?(): ConditionState[];
@@ -90,7 +92,7 @@ export function reconcileKind<Policy extends PolicyObject, Types extends KindTyp
     return result.input;
   }
 
-  function commandOf(snapshot: Snapshot<Types>, plan: Plan<Types>): Command {
+  function commandOf(snapshot: Snapshot<Types>, plan: Plan<Types>, answer?: Plain<Types['answer']>): Command {
     const { action, reason, from, to, events, storeFirst } = plan;
     const decidedFor = subject;
     return {
@@ -99,6 +101,7 @@ export function reconcileKind<Policy extends PolicyObject, Types extends KindTyp
       succeeded(outcome) {
         if (subject !== decidedFor) return;
         state = plan.state;
+        if (!action && answer) watches.kept?.(answer);
         if (!action || !outcome) return;
         if (plan.claim) claim = laterClaim(claim, plan.claim, snapshot.nowMs);
         watches.acted?.(action, outcome);
@@ -122,7 +125,9 @@ export function reconcileKind<Policy extends PolicyObject, Types extends KindTyp
         if (answered.case !== kind.field) return { objection: `it has no ${kind.field} field` };
         const answer = answered.value as Plain<Types['answer']>;
         const objection = kind.objection(snapshot, answer);
-        return objection === undefined ? commandOf(snapshot, kind.plan(snapshot, { answer, reasons })) : { objection };
+        return objection === undefined
+          ? commandOf(snapshot, kind.plan(snapshot, { answer, reasons }), answer)
+          : { objection };
       },
       withoutDecider() {
         const plan = kind.withoutDecider(snapshot);

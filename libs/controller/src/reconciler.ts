@@ -36,6 +36,8 @@ export interface Trigger {
   read?: SourceRead;
   /** Likely to change the status, so the evaluation is traced from the start, and does not wait for a retry. */
   notable?: boolean;
+  /** Only the view has changed, and the decision is known to stand. Its listeners are told, without an evaluation. */
+  viewOnly?: boolean;
   /** The trace context of the caller who brought the news. The evaluation links to it. */
   traceparent?: string | undefined;
 }

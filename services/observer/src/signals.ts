@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Plain } from '@tideline/contracts';
 import type { Reading } from '@tideline/contracts/evaluation';
+import type { Leeway } from '@tideline/contracts/replicas';
 import type { SignalView } from '@tideline/contracts/views';
 import type { PolicyObject } from '@tideline/api/schema';
 import {
@@ -38,6 +39,8 @@ export interface SignalSet {
   follow(policy: SignalOwner, podSelector: string | undefined): void;
   /** `leavingShareOf` says what share of a reading's busy pods is leaving. */
   input(leavingShareOf?: (busyPods: string[] | undefined) => number): SignalInput;
+  /** Until the next `input`, polls that stay within these ranges ask for no evaluation, for a while. */
+  allow(leeway: Plain<Leeway>[]): void;
   /** Undefined if no source says. */
   busyPods(): string[] | undefined;
   conditions(): ConditionState[];
@@ -60,7 +63,13 @@ interface Followed {
   failingSinceMs?: number | undefined;
   /** Monotonic. */
   throttledUntilMs?: number | undefined;
+  /** `untilMs` is monotonic. It is `used` once the value differs from the one that was decided on. */
+  leeway?: { above: number; below: number; untilMs: number; used: boolean } | undefined;
 }
+
+// The reasons of a decision quote its values, and should not be far behind.
+const LEEWAY_MS = 30_000;
+const VIEW_ONLY = { viewOnly: true };
 
 export function readingOf(signal: string, result: ReadResult, shiftMs = 0): Plain<Reading> {
   const {
@@ -85,13 +94,25 @@ function healthOf(result: ReadResult | undefined): string {
 }
 
 // A repeated value is no news, which is what lets a steady fleet cost next to nothing.
-function isNews({ signal, result: previous }: Followed, result: ReadResult, intervalMs: number): boolean {
-  if (!previous || signal.cacheFor !== undefined || signal.maxWait !== undefined) return true;
+function isNews({ signal, result: previous, leeway }: Followed, result: ReadResult, intervalMs: number): boolean {
+  if (!previous || leeway?.used || signal.cacheFor !== undefined || signal.maxWait !== undefined) return true;
   const mayHaveGoneStale = Math.abs(result.finishedAtMs - previous.startedAtMs) > 2 * intervalMs;
   return (
     mayHaveGoneStale ||
     previous.error?.reason !== result.error?.reason ||
     !isDeepStrictEqual(previous.measurement, result.measurement)
+  );
+}
+
+/** Metrics differ at each poll, mostly by too little to matter. */
+function isWithinLeeway({ result: previous, leeway }: Followed, result: ReadResult, nowMs: number): boolean {
+  const { value = NaN } = result.measurement ?? {};
+  if (!leeway || result.trigger !== 'poll' || result.throttled || nowMs >= leeway.untilMs) return false;
+  return (
+    value > leeway.above &&
+    value < leeway.below &&
+    previous?.measurement?.value !== undefined &&
+    isDeepStrictEqual({ ...previous.measurement, value }, result.measurement)
   );
 }
 
@@ -120,7 +141,16 @@ export function createSignalSet(
   function take(followed: Followed, result: ReadResult, intervalMs: number): void {
     const { signal } = followed;
     const nowMs = clock.monotonic();
-    const news = noteThrottling(followed, result, nowMs) || isNews(followed, result, intervalMs);
+    const throttling = noteThrottling(followed, result, nowMs);
+    if (!throttling && followed.leeway && isWithinLeeway(followed, result, nowMs)) {
+      const moved = followed.result?.measurement?.value !== result.measurement?.value;
+      followed.leeway.used ||= moved;
+      followed.result = result;
+      followed.steppedMs = clockSteps();
+      if (moved) enqueue(VIEW_ONLY);
+      return;
+    }
+    const news = throttling || isNews(followed, result, intervalMs);
     const notable = healthOf(followed.result) !== healthOf(result);
     const traceparent = newSenderOf(followed.result, result);
     followed.result = result;
@@ -128,6 +158,7 @@ export function createSignalSet(
     followed.steppedMs = clockSteps();
     followed.failingSinceMs = result.error ? (followed.failingSinceMs ?? nowMs) : undefined;
     if (!news) return;
+    followed.leeway = undefined;
     const { trigger: cause, startedAtMs, finishedAtMs } = result;
     const found = { value: result.measurement?.value, error: result.error?.message };
     const read = { signal: signal.name, source: sourceNameOf(signal), cause, startedAtMs, finishedAtMs, ...found };
@@ -188,6 +219,7 @@ export function createSignalSet(
     },
     input: (leavingShareOf) => ({
       readings: all.flatMap((followed) => {
+        followed.leeway = undefined;
         const reading = latestOf(followed);
         if (!reading?.inProgress || !leavingShareOf) return reading ?? [];
         return { ...reading, leavingShare: leavingShareOf(followed.result?.measurement?.busyPods) };
@@ -205,6 +237,13 @@ export function createSignalSet(
       ),
       pending: all.some(({ result, cached, subscription }) => subscription && !result && !cached),
     }),
+    allow(leeway) {
+      const untilMs = clock.monotonic() + LEEWAY_MS;
+      for (const { signal, above, below } of leeway) {
+        const followed = all.find((one) => one.signal.name === signal);
+        if (followed) followed.leeway = { above, below, untilMs, used: false };
+      }
+    },
     busyPods() {
       const named = all.map(({ result }) => result?.measurement?.busyPods).filter((pods) => pods !== undefined);
       return named.length > 0 ? [...new Set(named.flat())] : undefined;

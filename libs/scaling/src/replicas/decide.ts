@@ -11,6 +11,7 @@ import { boundsStep, pausedFlag, pauseStep, rangeOf, type Range } from './bounds
 import { demandOf, type Demand } from './demand.ts';
 import { blindStep, busyStep, ceilingStep, isBlocked, reservationStep } from './guards.ts';
 import { leavingStep } from './leaving.ts';
+import { leewayOf } from './leeway.ts';
 import { delayAfterScaleUpStep, delayStep, disabledStep, rateLimitStep, stepLimitStep } from './pace.ts';
 import { afterChange } from './past.ts';
 import { peekOf, peekStep, type Peek } from './peek.ts';
@@ -166,7 +167,12 @@ function decide(situation: Situation): Verdict<ReplicaAnswer> {
     const message = `this is a dry run, so the count stays at ${figure(replicas)}`;
     reasons.push({ code: 'DryRun', message, from: wanted, to: replicas, values: {} });
   }
-  return { answer: { replicas, state, summary }, reasons, askAgainAtMs };
+  const signals = replicas === current ? leewayOf(outcome.demand.assessments, state.reserved ?? 0, situation) : [];
+  return {
+    answer: { replicas, state, summary, ...(signals.length > 0 && { leeway: { signals } }) },
+    reasons,
+    askAgainAtMs,
+  };
 }
 
 /**

@@ -135,6 +135,35 @@ describe('over random policies and timelines', () => {
     );
   });
 
+  it('values within their leeway get the same answer', async () => {
+    const essence = ({ answer: { replicas, state, summary }, askAgainAtMs }: ReturnType<typeof decideReplicas>) => {
+      const signals = summary?.signals.map(({ proposal, active, health }) => [proposal, active, health]);
+      return [replicas, state, signals, summary?.wantedReplicas, summary?.active, summary?.limited, askAgainAtMs];
+    };
+    let tried = 0;
+    await fc.assert(
+      fc.property(anyPolicy, anyStory, (policy, story) => {
+        play(policy, story, (timeline) => {
+          const [asked, { nowMs }] = [timeline.question(), timeline];
+          const { leeway, state } = decideReplicas(asked, nowMs).answer;
+          const question = { ...asked, state };
+          for (const share of leeway ? [1e-6, 0.3, 0.7, 1 - 1e-6] : []) {
+            const readings = asked.observation!.readings.map((reading) => {
+              const range = leeway?.signals.find(({ signal }) => signal === reading.signal);
+              const moves = range && reading.value !== undefined;
+              return moves ? { ...reading, value: range.above + share * (range.below - range.above) } : reading;
+            });
+            const moved = { ...question, observation: { ...asked.observation!, readings } };
+            expect(essence(decideReplicas(moved, nowMs))).toEqual(essence(decideReplicas(question, nowMs)));
+            tried++;
+          }
+        });
+      }),
+      SEEDED,
+    );
+    expect(tried).toBeGreaterThan(1000);
+  });
+
   it('the answer never changes before the deadline that came with it', async () => {
     const outlook = ({ answer: { replicas, summary } }: ReturnType<typeof decideReplicas>) =>
       JSON.stringify([replicas, summary?.active, summary?.fallback, summary?.signals.map(({ health }) => health)]);

@@ -175,6 +175,9 @@ export function watchAutoscaler(
       if (!outcome) target.refresh();
       else if (action.case === 'scale') target.wrote(action.value.to, outcome.resourceVersion);
     },
+    kept({ leeway }) {
+      signals.allow(leeway?.signals ?? []);
+    },
     impairment: () =>
       policies.problem ?? target.problem?.() ?? writers.problem ?? reservations.problem ?? routes.impairment(),
     conditions: () => [...signals.conditions(), ...routes.conditions()],

@@ -22,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file tideline/v1/replicas.proto.
  */
 export const file_tideline_v1_replicas: GenFile = /*@__PURE__*/
-  fileDesc("Chp0aWRlbGluZS92MS9yZXBsaWNhcy5wcm90bxILdGlkZWxpbmUudjEirAEKD1JlcGxpY2FRdWVzdGlvbhIqCgZwb2xpY3kYASABKAsyGi50aWRlbGluZS52MS5SZXBsaWNhUG9saWN5EjQKC29ic2VydmF0aW9uGAIgASgLMh8udGlkZWxpbmUudjEuUmVwbGljYU9ic2VydmF0aW9uEi0KBXN0YXRlGAMgASgLMhkudGlkZWxpbmUudjEuUmVwbGljYVN0YXRlSACIAQFCCAoGX3N0YXRlIowFChJSZXBsaWNhT2JzZXJ2YXRpb24SEAoIcmVwbGljYXMYASABKAUSGwoOcmVhZHlfcmVwbGljYXMYAiABKAVIAIgBARImCghyZWFkaW5ncxgDIAMoCzIULnRpZGVsaW5lLnYxLlJlYWRpbmcSMwoMcmVzZXJ2YXRpb25zGAQgAygLMh0udGlkZWxpbmUudjEuUmVzZXJ2ZWRDYXBhY2l0eRINCgVzdGFsZRgFIAEoCBIaCg1jcmVhdGVkX2F0X21zGAYgASgBSAGIAQESHgoRc3RhcnRpbmdfcmVwbGljYXMYByABKAVIAogBARIoCgRidXN5GAggASgLMhUudGlkZWxpbmUudjEuQnVzeVBvZHNIA4gBARIsCghvYnN0YWNsZRgJIAEoCzIVLnRpZGVsaW5lLnYxLk9ic3RhY2xlSASIAQESLgoHbGVhdmluZxgUIAEoCzIYLnRpZGVsaW5lLnYxLkxlYXZpbmdQb2RzSAWIAQESMQoGYnVkZ2V0GCggASgLMhwudGlkZWxpbmUudjEuQnVkZ2V0QWxsb3dhbmNlSAaIAQESNQoHZ2F0ZXdheRgeIAEoCzIfLnRpZGVsaW5lLnYxLkdhdGV3YXlPYnNlcnZhdGlvbkgHiAEBEiwKCHBpcGVsaW5lGB8gASgLMhUudGlkZWxpbmUudjEuUGlwZWxpbmVICIgBAUIRCg9fcmVhZHlfcmVwbGljYXNCEAoOX2NyZWF0ZWRfYXRfbXNCFAoSX3N0YXJ0aW5nX3JlcGxpY2FzQgcKBV9idXN5QgsKCV9vYnN0YWNsZUIKCghfbGVhdmluZ0IJCgdfYnVkZ2V0QgoKCF9nYXRld2F5QgsKCV9waXBlbGluZSIfCgtMZWF2aW5nUG9kcxIQCghvcmRpbmFscxgBIAMoBSJOCghCdXN5UG9kcxINCgVjb3VudBgBIAEoBRIVCg1zYWZlX3JlcGxpY2FzGAIgASgFEhIKBWVycm9yGAMgASgJSACIAQFCCAoGX2Vycm9yIksKCE9ic3RhY2xlEg4KBnJlYXNvbhgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEhMKBmJsb2NrcxgDIAEoCUgAiAEBQgkKB19ibG9ja3MiOwoQUmVzZXJ2ZWRDYXBhY2l0eRIQCghyZXBsaWNhcxgBIAEoBRIVCg1leHBpcmVzX2F0X21zGAIgASgBIpkBCg1SZXBsaWNhQW5zd2VyEhAKCHJlcGxpY2FzGAEgASgFEi0KBXN0YXRlGAIgASgLMhkudGlkZWxpbmUudjEuUmVwbGljYVN0YXRlSACIAQESMQoHc3VtbWFyeRgDIAEoCzIbLnRpZGVsaW5lLnYxLlJlcGxpY2FTdW1tYXJ5SAGIAQFCCAoGX3N0YXRlQgoKCF9zdW1tYXJ5IlQKC1NjYWxlQWN0aW9uEgwKBGZyb20YASABKAUSCgoCdG8YAiABKAUSGAoQcmVzb3VyY2VfdmVyc2lvbhgDIAEoCRIRCglidXN5X3BvZHMYBCADKAkiNwoNUmVzdG9yZUFjdGlvbhIXCgprZWVwX2NvdW50GAEgASgISACIAQFCDQoLX2tlZXBfY291bnRiBnByb3RvMw", [file_tideline_v1_budget, file_tideline_v1_evaluation, file_tideline_v1_gateway, file_tideline_v1_pipeline, file_tideline_v1_policy]);
+  fileDesc("Chp0aWRlbGluZS92MS9yZXBsaWNhcy5wcm90bxILdGlkZWxpbmUudjEirAEKD1JlcGxpY2FRdWVzdGlvbhIqCgZwb2xpY3kYASABKAsyGi50aWRlbGluZS52MS5SZXBsaWNhUG9saWN5EjQKC29ic2VydmF0aW9uGAIgASgLMh8udGlkZWxpbmUudjEuUmVwbGljYU9ic2VydmF0aW9uEi0KBXN0YXRlGAMgASgLMhkudGlkZWxpbmUudjEuUmVwbGljYVN0YXRlSACIAQFCCAoGX3N0YXRlIowFChJSZXBsaWNhT2JzZXJ2YXRpb24SEAoIcmVwbGljYXMYASABKAUSGwoOcmVhZHlfcmVwbGljYXMYAiABKAVIAIgBARImCghyZWFkaW5ncxgDIAMoCzIULnRpZGVsaW5lLnYxLlJlYWRpbmcSMwoMcmVzZXJ2YXRpb25zGAQgAygLMh0udGlkZWxpbmUudjEuUmVzZXJ2ZWRDYXBhY2l0eRINCgVzdGFsZRgFIAEoCBIaCg1jcmVhdGVkX2F0X21zGAYgASgBSAGIAQESHgoRc3RhcnRpbmdfcmVwbGljYXMYByABKAVIAogBARIoCgRidXN5GAggASgLMhUudGlkZWxpbmUudjEuQnVzeVBvZHNIA4gBARIsCghvYnN0YWNsZRgJIAEoCzIVLnRpZGVsaW5lLnYxLk9ic3RhY2xlSASIAQESLgoHbGVhdmluZxgUIAEoCzIYLnRpZGVsaW5lLnYxLkxlYXZpbmdQb2RzSAWIAQESMQoGYnVkZ2V0GCggASgLMhwudGlkZWxpbmUudjEuQnVkZ2V0QWxsb3dhbmNlSAaIAQESNQoHZ2F0ZXdheRgeIAEoCzIfLnRpZGVsaW5lLnYxLkdhdGV3YXlPYnNlcnZhdGlvbkgHiAEBEiwKCHBpcGVsaW5lGB8gASgLMhUudGlkZWxpbmUudjEuUGlwZWxpbmVICIgBAUIRCg9fcmVhZHlfcmVwbGljYXNCEAoOX2NyZWF0ZWRfYXRfbXNCFAoSX3N0YXJ0aW5nX3JlcGxpY2FzQgcKBV9idXN5QgsKCV9vYnN0YWNsZUIKCghfbGVhdmluZ0IJCgdfYnVkZ2V0QgoKCF9nYXRld2F5QgsKCV9waXBlbGluZSIfCgtMZWF2aW5nUG9kcxIQCghvcmRpbmFscxgBIAMoBSJOCghCdXN5UG9kcxINCgVjb3VudBgBIAEoBRIVCg1zYWZlX3JlcGxpY2FzGAIgASgFEhIKBWVycm9yGAMgASgJSACIAQFCCAoGX2Vycm9yIksKCE9ic3RhY2xlEg4KBnJlYXNvbhgBIAEoCRIPCgdtZXNzYWdlGAIgASgJEhMKBmJsb2NrcxgDIAEoCUgAiAEBQgkKB19ibG9ja3MiOwoQUmVzZXJ2ZWRDYXBhY2l0eRIQCghyZXBsaWNhcxgBIAEoBRIVCg1leHBpcmVzX2F0X21zGAIgASgBIs8BCg1SZXBsaWNhQW5zd2VyEhAKCHJlcGxpY2FzGAEgASgFEi0KBXN0YXRlGAIgASgLMhkudGlkZWxpbmUudjEuUmVwbGljYVN0YXRlSACIAQESMQoHc3VtbWFyeRgDIAEoCzIbLnRpZGVsaW5lLnYxLlJlcGxpY2FTdW1tYXJ5SAGIAQESKQoGbGVld2F5GAQgASgLMhQudGlkZWxpbmUudjEuTGVld2F5c0gCiAEBQggKBl9zdGF0ZUIKCghfc3VtbWFyeUIJCgdfbGVld2F5Ii8KB0xlZXdheXMSJAoHc2lnbmFscxgBIAMoCzITLnRpZGVsaW5lLnYxLkxlZXdheSI2CgZMZWV3YXkSDgoGc2lnbmFsGAEgASgJEg0KBWFib3ZlGAIgASgBEg0KBWJlbG93GAMgASgBIlQKC1NjYWxlQWN0aW9uEgwKBGZyb20YASABKAUSCgoCdG8YAiABKAUSGAoQcmVzb3VyY2VfdmVyc2lvbhgDIAEoCRIRCglidXN5X3BvZHMYBCADKAkiNwoNUmVzdG9yZUFjdGlvbhIXCgprZWVwX2NvdW50GAEgASgISACIAQFCDQoLX2tlZXBfY291bnRiBnByb3RvMw", [file_tideline_v1_budget, file_tideline_v1_evaluation, file_tideline_v1_gateway, file_tideline_v1_pipeline, file_tideline_v1_policy]);
 
 /**
  * Everything that a replica decision depends on.
@@ -291,6 +291,13 @@ export type ReplicaAnswer = Message<"tideline.v1.ReplicaAnswer"> & {
    * @generated from field: optional tideline.v1.ReplicaSummary summary = 3;
    */
   summary?: ReplicaSummary | undefined;
+
+  /**
+   * Set if some signals' values may move without any effect. The observer then asks less often about those.
+   *
+   * @generated from field: optional tideline.v1.Leeways leeway = 4;
+   */
+  leeway?: Leeways | undefined;
 };
 
 /**
@@ -299,6 +306,54 @@ export type ReplicaAnswer = Message<"tideline.v1.ReplicaAnswer"> & {
  */
 export const ReplicaAnswerSchema: GenMessage<ReplicaAnswer> = /*@__PURE__*/
   messageDesc(file_tideline_v1_replicas, 6);
+
+/**
+ * How far the values of signals may move, each by itself or all at once, and get the same count and state.
+ *
+ * @generated from message tideline.v1.Leeways
+ */
+export type Leeways = Message<"tideline.v1.Leeways"> & {
+  /**
+   * @generated from field: repeated tideline.v1.Leeway signals = 1;
+   */
+  signals: Leeway[];
+};
+
+/**
+ * Describes the message tideline.v1.Leeways.
+ * Use `create(LeewaysSchema)` to create a new message.
+ */
+export const LeewaysSchema: GenMessage<Leeways> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_replicas, 7);
+
+/**
+ * A range of one signal's value, without its ends.
+ *
+ * @generated from message tideline.v1.Leeway
+ */
+export type Leeway = Message<"tideline.v1.Leeway"> & {
+  /**
+   * @generated from field: string signal = 1;
+   */
+  signal: string;
+
+  /**
+   * @generated from field: double above = 2;
+   */
+  above: number;
+
+  /**
+   * @generated from field: double below = 3;
+   */
+  below: number;
+};
+
+/**
+ * Describes the message tideline.v1.Leeway.
+ * Use `create(LeewaySchema)` to create a new message.
+ */
+export const LeewaySchema: GenMessage<Leeway> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_replicas, 8);
 
 /**
  * Sets the replica count of a policy's target.
@@ -338,7 +393,7 @@ export type ScaleAction = Message<"tideline.v1.ScaleAction"> & {
  * Use `create(ScaleActionSchema)` to create a new message.
  */
 export const ScaleActionSchema: GenMessage<ScaleAction> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_replicas, 7);
+  messageDesc(file_tideline_v1_replicas, 9);
 
 /**
  * Gives the target of a deleted policy its original count back, and lets the policy go.
@@ -359,5 +414,5 @@ export type RestoreAction = Message<"tideline.v1.RestoreAction"> & {
  * Use `create(RestoreActionSchema)` to create a new message.
  */
 export const RestoreActionSchema: GenMessage<RestoreAction> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_replicas, 8);
+  messageDesc(file_tideline_v1_replicas, 10);
 
