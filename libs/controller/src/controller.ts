@@ -125,7 +125,7 @@ export function startController(options: ControllerOptions, kinds: readonly Cont
     for (const cancel of subscriptions) cancel();
   };
   divide();
-  observePolicies(telemetry.meter, () => loops.values());
+  observePolicies(telemetry.meter, clock, () => loops.values());
 
   return {
     loops: () => loops.values(),

@@ -1,11 +1,15 @@
 import type { Counter, Histogram, Meter, ObservableGauge } from '@opentelemetry/api';
 import { counter, gauge, histogram, observedCounter } from '@tideline/telemetry';
+import { sleep, type Clock } from '@tideline/timing';
 import type { PolicyLoop } from './policy-loop.ts';
 
 export interface EngineMetrics {
   evaluations: Counter;
   reaction: Histogram;
 }
+
+// A few milliseconds' work, so that a scrape holds up no timer and no hint.
+const POLICIES_AT_ONCE = 100;
 
 export function createEngineMetrics(meter: Meter): EngineMetrics {
   return {
@@ -15,7 +19,11 @@ export function createEngineMetrics(meter: Meter): EngineMetrics {
 }
 
 /** Gauges for each policy. They are worked out when scraped, so a deleted policy leaves nothing behind. */
-export function observePolicies(meter: Meter, loops: () => Iterable<Pick<PolicyLoop, 'view' | 'usedSeconds'>>): void {
+export function observePolicies(
+  meter: Meter,
+  clock: Clock,
+  loops: () => Iterable<Pick<PolicyLoop, 'view' | 'usedSeconds'>>,
+): void {
   const current = gauge(meter, 'tideline_policy_current');
   const desired = gauge(meter, 'tideline_policy_desired');
   const max = gauge(meter, 'tideline_policy_max');
@@ -25,12 +33,15 @@ export function observePolicies(meter: Meter, loops: () => Iterable<Pick<PolicyL
   const value = gauge(meter, 'tideline_signal_value');
 
   meter.addBatchObservableCallback(
-    (gauges) => {
-      for (const loop of loops()) {
+    async (gauges) => {
+      let count = 0;
+      // A copy, as a policy that is replaced meanwhile would otherwise be reported twice.
+      for (const loop of [...loops()]) {
+        if (++count % POLICIES_AT_ONCE === 0) await sleep(clock, 0);
         const { policy, capacity, conditions, signals } = loop.view();
         const labels = { kind: policy?.kind, namespace: policy?.namespace, name: policy?.name };
         const set = (metric: ObservableGauge, figure: number | undefined, more?: object): void => {
-          if (figure !== undefined) gauges.observe(metric, figure, { ...labels, ...more });
+          if (figure !== undefined) gauges.observe(metric, figure, more ? { ...labels, ...more } : labels);
         };
         set(current, capacity?.current);
         set(desired, capacity?.desired);

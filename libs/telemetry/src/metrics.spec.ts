@@ -40,3 +40,22 @@ it("keeps a counter's total from one scrape to the next", async () => {
   throttled.add(3);
   expect(await samples('tideline_kube_throttled_total')).toEqual([expect.stringMatching(/ 5$/)]);
 });
+
+it("writes a gauge's series under one heading, whichever service reports them, and escapes their labels", async () => {
+  const metrics = startMetrics('1.0.0');
+  onTestFinished(() => metrics.shutdown());
+  gauge(metrics.meter('broken'), 'tideline_policy_max').addCallback(() => {
+    throw new Error('unreadable');
+  });
+  const names = Array.from({ length: 500 }, (_, at) => `"\\\n${at}`);
+  for (const service of ['observer', 'actuator'])
+    gauge(metrics.meter(service), 'tideline_policy_max').addCallback((result) => {
+      for (const name of names) result.observe(Infinity, { kind: 'Budget', namespace: undefined, name });
+    });
+  const lines = (await metrics.text()).split('\n').filter((line) => line.includes('tideline_policy_max'));
+  expect(lines).toHaveLength(1002);
+  expect([lines[1], lines.at(-1)]).toEqual([
+    '# TYPE tideline_policy_max gauge',
+    String.raw`tideline_policy_max{kind="Budget",namespace="",name="\"\\\n499",otel_scope_name="actuator"} +Inf`,
+  ]);
+});

@@ -1,8 +1,8 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import type { Meter, ObservableGauge } from '@opentelemetry/api';
 import type { PrometheusSerializer } from '@opentelemetry/exporter-prometheus';
-import { MeterProvider, MetricReader, type ScopeMetrics } from '@opentelemetry/sdk-metrics';
-import { openGaugeRegistry, type GaugeRegistry } from './gauge-registry.ts';
+import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
+import { openGaugeRegistry } from './gauge-registry.ts';
 import { gauge, observedCounter } from './instruments.ts';
 
 export interface Metrics {
@@ -22,37 +22,22 @@ class ScrapeReader extends MetricReader {
   }
 }
 
-// Room for a few series for each policy of a large fleet; the SDK's default is 2,000.
+// The SDK's default is 2,000.
 const MAX_SERIES_PER_METRIC = 50_000;
 const LOOP_SAMPLE_MS = 100;
 
-function openProvider(): { provider: MeterProvider; reader: MetricReader } {
-  const reader = new ScrapeReader({ cardinalitySelector: () => MAX_SERIES_PER_METRIC });
-  return { provider: new MeterProvider({ readers: [reader] }), reader };
-}
-
-async function readGauges(registries: Map<string, GaugeRegistry>): Promise<ScopeMetrics[]> {
-  const { provider, reader } = openProvider();
-  for (const [name, registry] of registries) registry.copyTo(provider.getMeter(name));
-  return (await reader.collect()).resourceMetrics.scopeMetrics;
-}
-
 export function startMetrics(version: string): Metrics {
-  const { provider, reader } = openProvider();
-  const registries = new Map<string, GaugeRegistry>();
+  const reader = new ScrapeReader({ cardinalitySelector: () => MAX_SERIES_PER_METRIC });
+  const provider = new MeterProvider({ readers: [reader] });
+  const gauges = openGaugeRegistry();
   const stopSampling = observeProcess(provider.getMeter('tideline'), version);
   let serializer: PrometheusSerializer | undefined;
   return {
-    meter(name) {
-      const registry = registries.get(name) ?? openGaugeRegistry(provider.getMeter(name));
-      registries.set(name, registry);
-      return registry.meter;
-    },
+    meter: (name) => gauges.meter(name, provider.getMeter(name)),
     async text() {
       const { PrometheusSerializer: Serializer } = await import('@opentelemetry/exporter-prometheus');
       serializer ??= new Serializer(undefined, false, undefined, true);
-      const { resource, scopeMetrics } = (await reader.collect()).resourceMetrics;
-      return serializer.serialize({ resource, scopeMetrics: [...scopeMetrics, ...(await readGauges(registries))] });
+      return serializer.serialize((await reader.collect()).resourceMetrics) + (await gauges.text());
     },
     async shutdown() {
       stopSampling();
