@@ -21,6 +21,7 @@ export interface ConnectionPool {
 }
 
 interface Entry {
+  id: string;
   value: Closable;
   leases: number;
   cancelClosing?: Cancel;
@@ -40,20 +41,23 @@ export async function closeQuietly(resource: Closable | undefined): Promise<void
 export function createConnectionPool(clock: Clock): ConnectionPool {
   const entries = new Map<string, Entry>();
 
-  function leaseOn(id: string, entry: Entry): Lease<Closable> {
+  function release(entry: Entry): void {
+    if (--entry.leases > 0 || entries.get(entry.id) !== entry) return;
+    entry.cancelClosing = clock.after(LINGER_MS, () => {
+      entries.delete(entry.id);
+      void closeQuietly(entry.value);
+    });
+  }
+
+  function leaseOn(entry: Entry): Lease<Closable> {
     let released = false;
     entry.cancelClosing?.();
     entry.leases++;
     return {
       value: entry.value,
       release() {
-        if (released) return;
+        if (!released) release(entry);
         released = true;
-        if (--entry.leases > 0 || entries.get(id) !== entry) return;
-        entry.cancelClosing = clock.after(LINGER_MS, () => {
-          entries.delete(id);
-          void closeQuietly(entry.value);
-        });
       },
     };
   }
@@ -61,9 +65,9 @@ export function createConnectionPool(clock: Clock): ConnectionPool {
   return {
     acquire<T extends Closable>(key: readonly unknown[], open: () => T): Lease<T> {
       const id = JSON.stringify(key);
-      const entry = entries.get(id) ?? { value: open(), leases: 0 };
+      const entry = entries.get(id) ?? { id, value: open(), leases: 0 };
       entries.set(id, entry);
-      return leaseOn(id, entry) as Lease<T>;
+      return leaseOn(entry) as Lease<T>;
     },
     async close() {
       const open = [...entries.values()];

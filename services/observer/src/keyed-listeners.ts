@@ -8,26 +8,33 @@ export interface KeyedListeners<News = never> {
 }
 
 export function createKeyedListeners<News = never>(): KeyedListeners<News> {
-  // Nearly every key has one listener, for which an array is much smaller than a set.
-  const byKey = new Map<string, ((news?: News) => void)[]>();
+  type Listener = (news?: News) => void;
+  // Nearly every key has one listener, and each policy has several keys, so a lone listener is kept without an array.
+  const byKey = new Map<string, Listener | Listener[]>();
+  const copyOf = (key: string): Listener[] => [byKey.get(key) ?? []].flat();
+
+  function remove(key: string, listener: Listener): void {
+    const known = byKey.get(key);
+    if (Array.isArray(known) && known.length > 1) known.splice(known.indexOf(listener), 1);
+    else byKey.delete(key);
+  }
+
   return {
     add(key, listener) {
-      // Wrapped, so that a function added twice is cancelled once at a time.
-      const entry = (news?: News): void => {
-        listener(news);
-      };
-      byKey.set(key, [...(byKey.get(key) ?? []), entry]);
+      const known = byKey.get(key);
+      if (Array.isArray(known)) known.push(listener);
+      else byKey.set(key, known ? [known, listener] : listener);
+      let listening = true;
       return () => {
-        const rest = byKey.get(key)?.filter((other) => other !== entry) ?? [];
-        if (rest.length > 0) byKey.set(key, rest);
-        else byKey.delete(key);
+        if (listening) remove(key, listener);
+        listening = false;
       };
     },
     notify(key, news) {
-      for (const listener of byKey.get(key) ?? []) listener(news);
+      if (byKey.has(key)) for (const listener of copyOf(key)) listener(news);
     },
     notifyAll() {
-      for (const listeners of [...byKey.values()]) for (const listener of listeners) listener();
+      for (const listener of [...byKey.values()].flat()) listener();
     },
   };
 }

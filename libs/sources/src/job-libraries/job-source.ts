@@ -1,7 +1,7 @@
 import type { RedisSettings } from '@tideline/connections/redis';
 import type { Cancel } from '@tideline/timing';
 import type { SourceContext } from '../factory.ts';
-import { openDeployment, type Route } from '../redis/route.ts';
+import { Deployment, type Route } from '../redis/route.ts';
 import type { Measurement, Source } from '../source.ts';
 
 /** A job library's queue at one moment. */
@@ -40,7 +40,7 @@ export function earliest(times: readonly (number | undefined)[]): number | undef
 /** Reads a queue, and hints when a delayed job falls due or work reaches an empty queue. */
 export function createJobSource(settings: RedisSettings, library: JobLibrary, context: SourceContext): Source {
   const { clock } = context;
-  const deployment = openDeployment(settings, context);
+  const deployment = new Deployment(settings, context);
   let hint: (() => void) | undefined;
   let cancelAlarm: Cancel | undefined;
   // A read is many commands and a busy queue changes all the time, so only an empty one is read on a change.

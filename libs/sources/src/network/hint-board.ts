@@ -18,7 +18,7 @@ export function createHintBoard(): HintBoard {
 
   return {
     watch(topic, hint) {
-      watchers.set(topic, [...(watchers.get(topic) ?? []), hint]);
+      watchers.set(topic, (watchers.get(topic) ?? []).concat(hint));
       return () => {
         const others = watchers.get(topic)?.filter((other) => other !== hint) ?? [];
         if (others.length > 0) watchers.set(topic, others);

@@ -128,7 +128,7 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
 
   function failure(error: unknown): Pick<ReadResult, 'error'> {
     const { reason, message } = toSourceError(error);
-    if (MAY_BE_A_STALE_SECRET.has(reason)) secrets?.doubt();
+    if (MAY_BE_A_STALE_SECRET.has(reason)) secrets?.doubt?.();
     return {
       error: { reason, message: inPlainWords(clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) },
     };
@@ -178,7 +178,7 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
     },
     close() {
       abandon?.();
-      secrets?.close();
+      secrets?.close?.();
       return closeSource();
     },
   };

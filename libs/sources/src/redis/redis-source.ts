@@ -1,57 +1,57 @@
-import type { SourceFactory } from '../factory.ts';
-import type { Measurement } from '../source.ts';
-import { createKeySizer, type KeySizer } from './key-size.ts';
-import { openDeployment, type Route } from './route.ts';
+import type { Cancel } from '@tideline/timing';
+import type { SourceContext, SourceFactory } from '../factory.ts';
+import type { Measurement, Source } from '../source.ts';
+import { KeySizer } from './key-size.ts';
+import { Deployment, type Route } from './route.ts';
 import { createGroupReader } from './stream-group.ts';
 
-interface Counter {
-  route: Route;
-  sizer: KeySizer;
-}
-
-function count({ route, sizer }: Counter, signal: AbortSignal): Promise<number> {
-  return route.use(signal, sizer.size);
-}
-
 // In this order, an item that moves between the two reads is counted twice and never missed.
-async function countInTurn(waiting: Counter, taken: Counter, signal: AbortSignal): Promise<[number, number]> {
-  return [await count(waiting, signal), await count(taken, signal)];
+async function countInTurn(waiting: KeySizer, taken: KeySizer, signal: AbortSignal): Promise<[number, number]> {
+  return [await waiting.size(signal), await taken.size(signal)];
 }
 
 // Commands that arrive in one write run back to back. Learning a key's type takes longer, so that try is repeated.
-async function countTogether(waiting: Counter, taken: Counter, signal: AbortSignal): Promise<[number, number]> {
-  const both = (): Promise<[number, number]> => Promise.all([count(waiting, signal), count(taken, signal)]);
+async function countTogether(waiting: KeySizer, taken: KeySizer, signal: AbortSignal): Promise<[number, number]> {
+  const both = (): Promise<[number, number]> => Promise.all([waiting.size(signal), taken.size(signal)]);
   const counts = await both();
-  return waiting.sizer.wasDirect && taken.sizer.wasDirect ? counts : both();
+  return waiting.wasDirect && taken.wasDirect ? counts : both();
 }
 
-export const createRedisSource: SourceFactory<'redis'> = (settings, context) => {
-  const { key, inProgressKey, group, measure } = settings;
-  const deployment = openDeployment(settings, context);
-  let onChange: (() => void) | undefined;
-  const counter = (name: string): Counter => ({
-    route: deployment.route([name], () => onChange?.()),
-    sizer: createKeySizer(name),
-  });
-  const waiting = counter(key);
-  const taken = inProgressKey === undefined ? undefined : counter(inProgressKey);
-  const readGroup =
-    group === undefined ? undefined : createGroupReader(waiting.route, { key, group, measure }, context);
+class RedisSource implements Source {
+  readonly #deployment: Deployment;
+  readonly #route: Route;
+  readonly #waiting: KeySizer;
+  readonly #taken: KeySizer | undefined;
+  readonly #readGroup: Source['read'] | undefined;
+  #onChange: (() => void) | undefined;
 
-  async function readKeys(signal: AbortSignal): Promise<Measurement> {
-    if (!taken) return { value: await count(waiting, signal) };
-    const [queued, inProgress] = await (deployment.isCluster ? countInTurn : countTogether)(waiting, taken, signal);
-    return { value: queued + inProgress, inProgress };
+  constructor(settings: Parameters<SourceFactory<'redis'>>[0], context: SourceContext) {
+    const { key, inProgressKey, group, measure } = settings;
+    const hint = (): void => this.#onChange?.();
+    this.#deployment = new Deployment(settings, context);
+    this.#route = this.#deployment.route([key], hint);
+    this.#waiting = new KeySizer(this.#route, key);
+    if (inProgressKey !== undefined)
+      this.#taken = new KeySizer(this.#deployment.route([inProgressKey], hint), inProgressKey);
+    if (group !== undefined) this.#readGroup = createGroupReader(this.#route, { key, group, measure }, context);
   }
 
-  return {
-    read: async (signal) => waiting.route.withWarnings(await (readGroup ?? readKeys)(signal)),
-    watch(hint) {
-      onChange = hint;
-      return () => (onChange = undefined);
-    },
-    close() {
-      deployment.close();
-    },
-  };
-};
+  async read(signal: AbortSignal): Promise<Measurement> {
+    if (this.#readGroup) return this.#route.withWarnings(await this.#readGroup(signal));
+    if (!this.#taken) return this.#route.withWarnings({ value: await this.#waiting.size(signal) });
+    const count = this.#deployment.isCluster ? countInTurn : countTogether;
+    const [queued, inProgress] = await count(this.#waiting, this.#taken, signal);
+    return this.#route.withWarnings({ value: queued + inProgress, inProgress });
+  }
+
+  watch(hint: () => void): Cancel {
+    this.#onChange = hint;
+    return () => (this.#onChange = undefined);
+  }
+
+  close(): void {
+    this.#deployment.close();
+  }
+}
+
+export const createRedisSource: SourceFactory<'redis'> = (settings, context) => new RedisSource(settings, context);

@@ -8,7 +8,7 @@ import {
 } from '@tideline/connections/redis';
 import type { Endpoint } from '@tideline/connections';
 import type { Cancel } from '@tideline/timing';
-import type { Closable, Lease } from '../connection-pool.ts';
+import type { Lease } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import { SourceError } from '../source-error.ts';
 import type { Measurement } from '../source.ts';
@@ -17,25 +17,11 @@ import { leaseMasterFinder, type MasterFinder } from './sentinel.ts';
 import { leaseRedisServer, type RedisServer } from './server.ts';
 
 interface Servers {
+  context: SourceContext;
   seeds: [Endpoint, ...Endpoint[]];
   login: RedisLogin;
   cluster: boolean;
-  sentinels: MasterFinder | undefined;
-}
-
-/** The way to the server that holds some keys, kept up through failovers and moved slots. */
-export interface Route {
-  use<T>(signal: AbortSignal, work: (send: Send) => Promise<T>): Promise<T>;
-  /** Adds what is amiss with the server that was used last. */
-  withWarnings(measurement: Measurement): Measurement;
-}
-
-/** A server, or a cluster, or a master with its Sentinels. */
-export interface Deployment {
-  isCluster: boolean;
-  /** `hint` is called when one of the keys changes after it was read. */
-  route(keys: readonly string[], hint: () => void): Route;
-  close(): void;
+  sentinels: Lease<MasterFinder> | undefined;
 }
 
 const MAX_REDIRECTS = 5;
@@ -52,83 +38,103 @@ function announcing(send: Send): Send {
   return async (command, ...args) => (await Promise.all([send('asking'), send(command, ...args)]))[1];
 }
 
-function createRoute(
-  context: SourceContext,
-  deployment: Servers,
-  keys: readonly string[],
-  hint: () => void,
-): Route & Closable {
-  const { seeds, login, sentinels } = deployment;
-  let current: { endpoint: Endpoint; lease: Lease<RedisServer>; watches: Cancel[] } | undefined;
-  let next: Endpoint = seeds[0];
-  let failures = 0;
-  let closed = false;
+/** The way to the server that holds some keys, kept up through failovers and moved slots. */
+export class Route {
+  readonly #servers: Servers;
+  readonly #keys: readonly string[];
+  readonly #hint: () => void;
+  #current: { endpoint: Endpoint; lease: Lease<RedisServer>; watches: Cancel[] } | undefined;
+  #next: Endpoint;
+  #failures = 0;
+  #closed = false;
 
-  function leave(): void {
-    for (const cancel of current?.watches ?? []) cancel();
-    current?.lease.release();
+  constructor(servers: Servers, keys: readonly string[], hint: () => void) {
+    this.#servers = servers;
+    this.#keys = keys;
+    this.#hint = hint;
+    this.#next = servers.seeds[0];
   }
 
-  function serverAt(endpoint: Endpoint): RedisServer {
-    if (closed) throw new Error('the source was closed');
-    if (current?.endpoint.host !== endpoint.host || current.endpoint.port !== endpoint.port) {
-      leave();
-      const lease = leaseRedisServer(context, endpoint, login);
-      current = { endpoint, lease, watches: keys.map((key) => lease.value.changes.watch(key, hint)) };
-    }
-    return current.lease.value;
-  }
-
-  async function follow<T>(signal: AbortSignal, work: (send: Send) => Promise<T>): Promise<T> {
-    let asking = false;
-    for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      try {
-        return await serverAt(next).use(signal, asking ? (send) => work(announcing(send)) : work);
-      } catch (error) {
-        const redirect = redirectOf(error, next);
-        if (!redirect) throw error;
-        if (!deployment.cluster) throw new SourceError('InvalidSettings', 'this is a Redis Cluster; set cluster: true');
-        ({ to: next, asking } = redirect);
+  async use<T>(signal: AbortSignal, work: (send: Send) => Promise<T>): Promise<T> {
+    const { seeds, sentinels } = this.#servers;
+    try {
+      if (sentinels) this.#next = await sentinels.value.find();
+      let asking = false;
+      for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+        try {
+          return await this.#serverAt(this.#next).use(signal, asking ? (send) => work(announcing(send)) : work);
+        } catch (error) {
+          asking = this.#redirect(error);
+        }
       }
+      throw new Error('the nodes of the cluster disagree about who holds the key');
+    } catch (error) {
+      this.#next = seeds[++this.#failures % seeds.length] ?? seeds[0];
+      throw classify(error);
     }
-    throw new Error('the nodes of the cluster disagree about who holds the key');
   }
 
-  return {
-    async use(signal, work) {
-      try {
-        if (sentinels) next = await sentinels.find();
-        return await follow(signal, work);
-      } catch (error) {
-        next = seeds[++failures % seeds.length] ?? seeds[0];
-        throw classify(error);
-      }
-    },
-    withWarnings: (measurement) =>
-      current?.lease.value.isUncheckedReplica()
-        ? { ...measurement, warnings: [...(measurement.warnings ?? []), UNCHECKED_REPLICA] }
-        : measurement,
-    close() {
-      closed = true;
-      leave();
-    },
-  };
+  /** Adds what is amiss with the server that was used last. */
+  withWarnings(measurement: Measurement): Measurement {
+    return this.#current?.lease.value.isUncheckedReplica()
+      ? { ...measurement, warnings: [...(measurement.warnings ?? []), UNCHECKED_REPLICA] }
+      : measurement;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#leave();
+  }
+
+  /** Turns to the node that the error names, and returns whether that needs ASKING. Any other error is thrown. */
+  #redirect(error: unknown): boolean {
+    const redirect = redirectOf(error, this.#next);
+    if (!redirect) throw error;
+    if (!this.#servers.cluster) throw new SourceError('InvalidSettings', 'this is a Redis Cluster; set cluster: true');
+    this.#next = redirect.to;
+    return redirect.asking;
+  }
+
+  #leave(): void {
+    for (const cancel of this.#current?.watches ?? []) cancel();
+    this.#current?.lease.release();
+  }
+
+  #serverAt(endpoint: Endpoint): RedisServer {
+    if (this.#closed) throw new Error('the source was closed');
+    if (this.#current?.endpoint.host !== endpoint.host || this.#current.endpoint.port !== endpoint.port) {
+      this.#leave();
+      const lease = leaseRedisServer(this.#servers.context, endpoint, this.#servers.login);
+      this.#current = { endpoint, lease, watches: this.#keys.map((key) => lease.value.changes.watch(key, this.#hint)) };
+    }
+    return this.#current.lease.value;
+  }
 }
 
-export function openDeployment(settings: RedisSettings, context: SourceContext): Deployment {
-  const { seeds, login, cluster, sentinel } = redisTarget(settings);
-  const finder = sentinel && leaseMasterFinder(context, { sentinels: seeds, ...sentinel });
-  const routes: Closable[] = [];
-  return {
-    isCluster: cluster,
-    route(keys, hint) {
-      const route = createRoute(context, { seeds, login, cluster, sentinels: finder?.value }, keys, hint);
-      routes.push(route);
-      return route;
-    },
-    close() {
-      for (const route of routes) void route.close();
-      finder?.release();
-    },
-  };
+/** A server, or a cluster, or a master with its Sentinels. */
+export class Deployment {
+  readonly #servers: Servers;
+  #routes: Route[] = [];
+
+  constructor(settings: RedisSettings, context: SourceContext) {
+    const { seeds, login, cluster, sentinel } = redisTarget(settings);
+    const sentinels = sentinel && leaseMasterFinder(context, { sentinels: seeds, ...sentinel });
+    this.#servers = { context, seeds, login, cluster, sentinels };
+  }
+
+  get isCluster(): boolean {
+    return this.#servers.cluster;
+  }
+
+  /** `hint` is called when one of the keys changes after it was read. */
+  route(keys: readonly string[], hint: () => void): Route {
+    const route = new Route(this.#servers, keys, hint);
+    this.#routes = this.#routes.concat(route);
+    return route;
+  }
+
+  close(): void {
+    for (const route of this.#routes) route.close();
+    this.#servers.sentinels?.release();
+  }
 }

@@ -11,8 +11,8 @@ export interface ResolvedSettings {
 export interface SecretResolver {
   /** The same object is returned for as long as the values are unchanged. */
   resolve(): Promise<ResolvedSettings>;
-  doubt(): void;
-  close(): void;
+  doubt?(): void;
+  close?(): void;
 }
 
 export interface SecretPlaces {
@@ -22,6 +22,7 @@ export interface SecretPlaces {
 }
 
 const SUFFIX = 'SecretRef';
+const NONE: readonly string[] = [];
 
 function replaceRefs(node: unknown, valueOf: (ref: SecretRef) => string): unknown {
   if (Array.isArray(node)) return node.map((item) => replaceRefs(item, valueOf));
@@ -47,15 +48,29 @@ function usableValue({ name, key }: SecretRef, stored: string | undefined): stri
   return value;
 }
 
+/** Most settings name no Secret, and need no state. */
+class Unchanging implements SecretResolver {
+  readonly #resolved: Promise<ResolvedSettings>;
+
+  constructor(settings: unknown) {
+    this.#resolved = Promise.resolve({ settings, secretValues: NONE });
+  }
+
+  resolve(): Promise<ResolvedSettings> {
+    return this.#resolved;
+  }
+}
+
 /** Turns each `<field>SecretRef` in the settings, at any depth, into `<field>`. */
 export function createSecretResolver(settings: unknown, places: SecretPlaces): SecretResolver {
+  const refs: SecretRef[] = [];
+  const plain = replaceRefs(settings, (ref) => String(refs.push(ref)));
+  return refs.length > 0 ? resolveRefs(settings, refs, places) : new Unchanging(plain);
+}
+
+function resolveRefs(settings: unknown, refs: SecretRef[], places: SecretPlaces): SecretResolver {
   const givenValue = (ref: SecretRef): string | undefined => own(own(places.given, ref.name), ref.key);
-  const wanted = new Set<string>();
-  replaceRefs(settings, (ref) => {
-    if (givenValue(ref) === undefined) wanted.add(ref.name);
-    return '';
-  });
-  const names = [...wanted];
+  const names = [...new Set(refs.filter((ref) => givenValue(ref) === undefined).map(({ name }) => name))];
   const leases = names.map((name) => places.lease(name));
   let last: { copies: SecretData[]; resolved: ResolvedSettings } | undefined;
 

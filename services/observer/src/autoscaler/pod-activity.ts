@@ -3,24 +3,14 @@ import { parseDuration } from '@tideline/api/schema';
 import type { Problem } from '@tideline/scaling';
 import type { ReplicaInput } from '@tideline/scaling/replicas';
 import type { ObserverContext } from '../context.ts';
-import type { Shortfalls } from '../targets/shortfalls.ts';
-import { watchTargetPods, type Pods } from '../targets/target-pods.ts';
+import type { Shortfall, Shortfalls } from '../targets/shortfalls.ts';
+import { watchTargetPods, type PodQuery, type Pods, type TargetPods } from '../targets/target-pods.ts';
 import type { TargetState } from '../targets/target.ts';
-import { caresForBusyPods, watchBusyPods, type BusyFacts } from './busy-pods.ts';
+import { caresForBusyPods, watchBusyPods, type Busy, type BusyFacts, type BusyPodWatch } from './busy-pods.ts';
 
 type Observed = Pick<ReplicaInput['workload'], 'readyReplicas' | 'startingReplicas' | 'busy' | 'obstacle'>;
 
-/** What one target's pods are doing: how many are ready, which are busy, and what keeps the others from starting. */
-export interface PodActivity {
-  /** Call it when the policy or the target's state has changed. */
-  follow(policy: Autoscaler, state: TargetState | undefined): void;
-  /** The state with its pods counted, where the target does not count them. Undefined until they have been listed. */
-  counted(state: TargetState): TargetState | undefined;
-  read(facts: Omit<BusyFacts, 'pods'>): Pick<ReplicaInput, 'busyPods' | 'problem'> & { workload: Observed };
-  /** Before a scale-down: whether other pods turn out to be busy. */
-  recheck(): Promise<boolean> | undefined;
-  close(): void;
-}
+type Context = ObserverContext & { shortfalls: Shortfalls };
 
 const needsCounting = (state: TargetState | undefined): boolean => !!state?.podSelector && state.ready === undefined;
 
@@ -31,55 +21,86 @@ function count(state: TargetState, { pods, error }: Pods): TargetState {
   return { ...state, ready: Math.min(ready, state.replicas), starting: pods.length - ready, stale };
 }
 
-export function watchPodActivity(
-  context: ObserverContext & { shortfalls: Shortfalls },
-  { metadata: { namespace = '' }, spec: { targetRef } }: Autoscaler,
-  onChange: () => void,
-): PodActivity {
-  const target = targetRef && { kind: targetRef.kind, name: targetRef.name };
-  const pods = watchTargetPods(context, onChange);
-  const busyPods = watchBusyPods(context, onChange);
-  const shortfall = target && context.shortfalls.follow({ ...target, namespace }, onChange);
-  let startTimeoutMs: number | undefined;
-  // A custom kind's template cannot be read, so its last pod stands for it, also at zero.
-  let requests: TargetState['requests'];
-
+function queryOf(policy: Autoscaler, state: TargetState | undefined): PodQuery | undefined {
+  const { targetRef, busyPods } = policy.spec;
+  if (!targetRef || !state?.podSelector || !(caresForBusyPods(policy) || needsCounting(state))) return undefined;
   return {
-    follow(policy, state) {
-      const labelSelector = caresForBusyPods(policy) || needsCounting(state) ? state?.podSelector : undefined;
-      const busyAnnotation = policy.spec.busyPods?.annotation;
-      pods.follow(target && labelSelector ? { namespace, labelSelector, target, busyAnnotation } : undefined);
-      busyPods.follow(policy, state?.podSelector);
-      startTimeoutMs = parseDuration(policy.spec.startTimeout);
-      if (!state) shortfall?.close();
-    },
-    counted(state) {
-      if (!needsCounting(state)) return state;
-      const found = pods.current();
-      requests = found?.pods.at(-1)?.requests ?? requests;
-      return found && count({ ...state, requests }, found);
-    },
-    read(facts) {
-      const { state } = facts;
-      const found = pods.current();
-      const { names, observed: busy, pending } = busyPods.current({ ...facts, pods: found });
-      const { obstacle, lasting } = shortfall?.obstacleOf(state, startTimeoutMs) ?? {};
-      const problems: (Problem | false | undefined)[] = [
-        busy?.error !== undefined && !pending && { reason: 'BusyPodsUnknown', message: busy.error },
-        found?.error !== undefined && { reason: 'WatchFailed', message: `scaling is held back: ${found.error}` },
-        lasting && obstacle,
-      ];
-      return {
-        workload: { readyReplicas: state.ready, startingReplicas: state.starting, busy, obstacle },
-        busyPods: names,
-        problem: problems.find((problem) => typeof problem === 'object'),
-      };
-    },
-    recheck: () => busyPods.recheck(),
-    close() {
-      pods.follow(undefined);
-      busyPods.close();
-      shortfall?.close();
-    },
+    namespace: policy.metadata.namespace ?? '',
+    labelSelector: state.podSelector,
+    target: { kind: targetRef.kind, name: targetRef.name },
+    busyAnnotation: busyPods?.annotation,
   };
+}
+
+function problemOf({ observed, pending }: Busy, pods: Pods | undefined): Problem | undefined {
+  if (observed?.error !== undefined && !pending) return { reason: 'BusyPodsUnknown', message: observed.error };
+  return pods?.error === undefined
+    ? undefined
+    : { reason: 'WatchFailed', message: `scaling is held back: ${pods.error}` };
+}
+
+/** What one target's pods are doing: how many are ready, which are busy, and what keeps the others from starting. */
+export class PodActivity {
+  readonly #context: Context;
+  readonly #onChange: () => void;
+  readonly #shortfall: Shortfall | undefined;
+  // Most policies never need these two.
+  #pods: TargetPods | undefined;
+  #busyPods: BusyPodWatch | undefined;
+  #startTimeoutMs: number | undefined;
+  // A custom kind's template cannot be read, so its last pod stands for it, also at zero.
+  #requests: TargetState['requests'];
+
+  constructor(
+    context: Context,
+    { metadata: { namespace = '' }, spec: { targetRef } }: Autoscaler,
+    onChange: () => void,
+  ) {
+    this.#context = context;
+    this.#onChange = onChange;
+    this.#shortfall =
+      targetRef && context.shortfalls.follow({ kind: targetRef.kind, name: targetRef.name, namespace }, onChange);
+  }
+
+  /** Call it when the policy or the target's state has changed. */
+  follow(policy: Autoscaler, state: TargetState | undefined): void {
+    const query = queryOf(policy, state);
+    if (query) this.#pods ??= watchTargetPods(this.#context, this.#onChange);
+    this.#pods?.follow(query);
+    if (caresForBusyPods(policy)) this.#busyPods ??= watchBusyPods(this.#context, this.#onChange);
+    this.#busyPods?.follow(policy, state?.podSelector);
+    this.#startTimeoutMs = parseDuration(policy.spec.startTimeout);
+    if (!state) this.#shortfall?.close();
+  }
+
+  /** The state with its pods counted, where the target does not count them. Undefined until they have been listed. */
+  counted(state: TargetState): TargetState | undefined {
+    if (!needsCounting(state)) return state;
+    const found = this.#pods?.current();
+    this.#requests = found?.pods.at(-1)?.requests ?? this.#requests;
+    return found && count({ ...state, requests: this.#requests }, found);
+  }
+
+  read(facts: Omit<BusyFacts, 'pods'>): Pick<ReplicaInput, 'busyPods' | 'problem'> & { workload: Observed } {
+    const { state, namedBySignals = [] } = facts;
+    const pods = this.#pods?.current();
+    const busy = this.#busyPods?.current({ ...facts, pods }) ?? { names: namedBySignals };
+    const { obstacle, lasting } = this.#shortfall?.obstacleOf(state, this.#startTimeoutMs) ?? {};
+    return {
+      workload: { readyReplicas: state.ready, startingReplicas: state.starting, busy: busy.observed, obstacle },
+      busyPods: busy.names,
+      problem: problemOf(busy, pods) ?? (lasting ? obstacle : undefined),
+    };
+  }
+
+  /** Before a scale-down: whether other pods turn out to be busy. */
+  recheck(): Promise<boolean> | undefined {
+    return this.#busyPods?.recheck();
+  }
+
+  close(): void {
+    this.#pods?.follow(undefined);
+    this.#busyPods?.close();
+    this.#shortfall?.close();
+  }
 }

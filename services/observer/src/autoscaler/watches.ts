@@ -14,7 +14,7 @@ import type { Targets } from '../targets/targets.ts';
 import type { WatchHealth } from '../watches.ts';
 import type { WorkerPods } from '../worker/leaving-pods.ts';
 import type { Pipelines } from './pipelines.ts';
-import { watchPodActivity } from './pod-activity.ts';
+import { PodActivity } from './pod-activity.ts';
 import type { Reservations } from './reservations.ts';
 import type { Writers } from './writers.ts';
 
@@ -71,7 +71,7 @@ export function watchAutoscaler(
   let podSelector: string | undefined;
   let bottleneck: string | undefined;
   let target = targets.follow(first, onTargetChange);
-  let pods = watchPodActivity(context, first, enqueue);
+  let pods = new PodActivity(context, first, enqueue);
   let stopFollowingPods = workerPods.follow(first, enqueue);
   let withdraw: Cancel | undefined = writes(first) ? writers.enter(first, enqueue) : undefined;
   const stopListening = reservations.onChange(first.metadata, enqueue);
@@ -144,7 +144,7 @@ export function watchAutoscaler(
         target.close();
         target = targets.follow(next, onTargetChange);
         pods.close();
-        pods = watchPodActivity(context, next, enqueue);
+        pods = new PodActivity(context, next, enqueue);
         stopFollowingPods();
         stopFollowingPods = workerPods.follow(next, enqueue);
       }

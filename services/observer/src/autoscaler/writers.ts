@@ -18,6 +18,12 @@ interface Rival {
   ownerUid: string | undefined;
 }
 
+interface Contender {
+  kind: string;
+  name: string;
+  creationTimestamp: string;
+}
+
 /** Keeps each target to one writer. Policies for one target share a shard key, so they all meet in one observer. */
 export interface Writers extends WatchHealth {
   /** Enters a policy as a contender for its target. `onChange` is called when the contest may have another winner. */
@@ -30,8 +36,12 @@ export interface Writers extends WatchHealth {
 }
 
 // Creation times have whole seconds, so ties are common, and every observer must break them alike.
-function seniority({ kind, metadata }: PolicyObject): string {
-  return `${metadata.creationTimestamp} ${kind} ${metadata.name}`;
+function seniority({ creationTimestamp, kind, name }: Contender): string {
+  return `${creationTimestamp} ${kind} ${name}`;
+}
+
+function contenderOf({ kind, metadata: { name, creationTimestamp } }: PolicyObject): Contender {
+  return { kind, name, creationTimestamp };
 }
 
 function taken(writer: string): Problem {
@@ -39,7 +49,7 @@ function taken(writer: string): Problem {
 }
 
 export function watchWriters({ openWatch, namespace }: ObserverContext): Writers {
-  const contenders = new Map<string, PolicyObject[]>();
+  const contenders = new Map<string, Contender[]>();
   const listeners = createKeyedListeners();
   const hpas = openWatch<Hpa, Rival>({
     resource: HPAS,
@@ -59,21 +69,20 @@ export function watchWriters({ openWatch, namespace }: ObserverContext): Writers
     listeners.notifyAll();
   });
 
-  function setContenders(target: string, policies: PolicyObject[]): void {
+  function setContenders(target: string, policies: Contender[]): void {
     if (policies.length > 0) contenders.set(target, policies);
     else contenders.delete(target);
     listeners.notify(target);
   }
 
   return {
-    enter({ apiVersion, kind, metadata, spec }, onChange) {
-      const policy = { apiVersion, kind, metadata, spec };
-      const target = shardKeyOf(policy);
-      setContenders(target, [...(contenders.get(target) ?? []), policy]);
+    enter(policy, onChange) {
+      const [target, contender] = [shardKeyOf(policy), contenderOf(policy)];
+      setContenders(target, (contenders.get(target) ?? []).concat(contender));
       const stopListening = listeners.add(target, onChange);
       return () => {
         stopListening();
-        setContenders(target, contenders.get(target)?.filter((other) => other !== policy) ?? []);
+        setContenders(target, contenders.get(target)?.filter((other) => other !== contender) ?? []);
       };
     },
     objection(policy) {
@@ -87,8 +96,8 @@ export function watchWriters({ openWatch, namespace }: ObserverContext): Writers
       const target = shardKeyOf(policy);
       const [hpa] = hpasOf(target);
       if (hpa) return taken(`HorizontalPodAutoscaler "${hpa.name}"`);
-      const senior = contenders.get(target)?.find((other) => seniority(other) < seniority(policy));
-      return senior && taken(`the older ${senior.kind} "${senior.metadata.name}"`);
+      const senior = contenders.get(target)?.find((other) => seniority(other) < seniority(contenderOf(policy)));
+      return senior && taken(`the older ${senior.kind} "${senior.name}"`);
     },
     hpasOf: (policy) => (hpas.synced || hpas.error ? hpasOf(shardKeyOf(policy)) : undefined),
     get fresh() {

@@ -3,7 +3,7 @@ import { EVENTS, PODS, type KubeObject, type Store } from '@tideline/kube';
 import type { Problem } from '@tideline/scaling';
 import { DEFAULTS } from '@tideline/scaling/defaults';
 import { UNSCHEDULABLE } from '@tideline/scaling/replicas';
-import type { Cancel } from '@tideline/timing';
+import type { Cancel, Clock } from '@tideline/timing';
 import { controllerOf, makesPodsOf, type Owner } from '@tideline/workloads/pods';
 import type { ObserverContext } from '../context.ts';
 import { createKeyedListeners } from '../keyed-listeners.ts';
@@ -21,8 +21,10 @@ export interface Shortfall {
   close(): void;
 }
 
+type Target = Owner & { namespace: string };
+
 export interface Shortfalls {
-  follow(target: Owner & { namespace: string }, onChange: () => void): Shortfall;
+  follow(target: Target, onChange: () => void): Shortfall;
   close(): void;
 }
 
@@ -68,10 +70,117 @@ function refusal({ metadata, involvedObject: { kind, name }, message = '', lastT
   return { namespace: metadata.namespace ?? '', owner: { kind, name }, message, madeAtMs };
 }
 
+const NOT_READY: Finding = {
+  obstacle: {
+    reason: 'PodsNotReady',
+    message: 'pods that were asked for stay unready; kubectl describe pods says why',
+  },
+  lasting: true,
+};
+
 const refused = (cause: string): Finding => ({
   obstacle: { reason: 'PodsRefused', message: `the target's pods cannot be created: ${cause}` },
   lasting: true,
 });
+
+/** The watches that all targets share. */
+interface Evidence {
+  clock: Clock;
+  look(namespace: string, onChange: () => void): Cancel;
+  about(target: Target, which: 'waiting' | 'refusals'): Complaint[];
+}
+
+interface Stuck {
+  /** Since the ready pods last rose. Monotonic. */
+  sinceMs: number;
+  ready: number;
+  starting: boolean;
+  podsRefused: string | undefined;
+  patienceMs: number;
+}
+
+class TargetShortfall implements Shortfall {
+  readonly #evidence: Evidence;
+  readonly #target: Target;
+  readonly #onChange: () => void;
+  #stuck: Stuck | undefined;
+  #said: Finding | undefined;
+  #stopLooking: Cancel | undefined;
+  #cancelTimer: Cancel | undefined;
+
+  constructor(evidence: Evidence, target: Target, onChange: () => void) {
+    this.#evidence = evidence;
+    this.#target = target;
+    this.#onChange = onChange;
+  }
+
+  obstacleOf(state: TargetState, startTimeoutMs: number | undefined): Finding | undefined {
+    const { replicas, ready = replicas, starting, podsRefused } = state;
+    if (ready >= replicas) {
+      this.close();
+      return undefined;
+    }
+    const before = this.#stuck;
+    const sinceMs = before && ready <= before.ready ? before.sinceMs : this.#evidence.clock.monotonic();
+    const patienceMs = Math.max(startTimeoutMs ?? 0, DEFAULTS.startTimeoutMs);
+    this.#stuck = { sinceMs, ready, starting: Boolean(starting), podsRefused, patienceMs };
+    if (sinceMs !== before?.sinceMs) this.#wait();
+    this.#review();
+    return this.#said;
+  }
+
+  close(): void {
+    this.#cancelTimer?.();
+    this.#stopLooking?.();
+    this.#stuck = this.#said = this.#stopLooking = this.#cancelTimer = undefined;
+  }
+
+  #find({ sinceMs, starting, podsRefused, patienceMs }: Stuck): Finding | undefined {
+    if (podsRefused !== undefined) return refused(podsRefused);
+    if (!this.#stopLooking) return undefined;
+    const { clock } = this.#evidence;
+    const waitedMs = clock.monotonic() - sinceMs;
+    const [waiting] = this.#evidence.about(this.#target, 'waiting');
+    if (waiting)
+      return {
+        obstacle: { reason: UNSCHEDULABLE, message: `pods cannot be scheduled: ${waiting.message}` },
+        lasting: waitedMs >= UNSCHEDULABLE_PATIENCE_MS,
+      };
+    if (starting) return waitedMs >= patienceMs ? NOT_READY : undefined;
+    const refusals = this.#evidence.about(this.#target, 'refusals');
+    const event = refusals.findLast(({ madeAtMs = 0 }) => clock.now() < madeAtMs + EVENT_LIFE_MS);
+    return event && refused(event.message);
+  }
+
+  /** Returns whether the obstacle changed. Each retry words it anew, so the first words are kept. */
+  #review(): boolean {
+    const [found, said] = [this.#stuck && this.#find(this.#stuck), this.#said];
+    if (found?.obstacle.reason === said?.obstacle.reason && found?.lasting === said?.lasting) return false;
+    this.#said = found;
+    return true;
+  }
+
+  #recheck(): void {
+    if (this.#review()) this.#onChange();
+  }
+
+  #wait(): void {
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    if (!this.#stuck) return;
+    const { clock } = this.#evidence;
+    const waitedMs = clock.monotonic() - this.#stuck.sinceMs;
+    const nextMs = Math.min(
+      ...[LOOK_AFTER_MS, UNSCHEDULABLE_PATIENCE_MS, this.#stuck.patienceMs].filter((ms) => ms > waitedMs),
+    );
+    if (nextMs === Infinity) return;
+    this.#cancelTimer = clock.after(nextMs - waitedMs, () => {
+      this.#stopLooking ??= this.#evidence.look(this.#target.namespace, this.#recheck.bind(this));
+      this.#wait();
+      this.#recheck();
+    });
+  }
+}
 
 export function watchShortfalls({ kube, clock, namespace }: ObserverContext): Shortfalls {
   const listeners = createKeyedListeners();
@@ -121,81 +230,10 @@ export function watchShortfalls({ kube, clock, namespace }: ObserverContext): Sh
     };
   }
 
-  function follow(target: Owner & { namespace: string }, onChange: () => void): Shortfall {
-    /** Since the ready pods last rose. Monotonic. */
-    let stuck: { sinceMs: number; ready: number; state: TargetState; patienceMs: number } | undefined;
-    let said: Finding | undefined;
-    let stopLooking: Cancel | undefined;
-    let cancelTimer: Cancel | undefined;
-    const about = (complaints: Complaints | undefined): Complaint[] =>
-      complaints?.(target.namespace).filter(({ owner }) => makesPodsOf(target, owner)) ?? [];
-
-    function find({ state, sinceMs, patienceMs }: NonNullable<typeof stuck>): Finding | undefined {
-      if (state.podsRefused !== undefined) return refused(state.podsRefused);
-      if (!stopLooking) return undefined;
-      const waitedMs = clock.monotonic() - sinceMs;
-      const [waiting] = about(open?.waiting);
-      const lasting = waitedMs >= UNSCHEDULABLE_PATIENCE_MS;
-      if (waiting)
-        return {
-          obstacle: { reason: UNSCHEDULABLE, message: `pods cannot be scheduled: ${waiting.message}` },
-          lasting,
-        };
-      const event = about(open?.refusals).findLast(({ madeAtMs = 0 }) => clock.now() < madeAtMs + EVENT_LIFE_MS);
-      if (!state.starting) return event && refused(event.message);
-      const message = 'pods that were asked for stay unready; kubectl describe pods says why';
-      return waitedMs >= patienceMs ? { obstacle: { reason: 'PodsNotReady', message }, lasting: true } : undefined;
-    }
-
-    /** Returns whether the obstacle changed. Each retry words it anew, so the first words are kept. */
-    function review(): boolean {
-      const found = stuck && find(stuck);
-      if (found?.obstacle.reason === said?.obstacle.reason && found?.lasting === said?.lasting) return false;
-      said = found;
-      return true;
-    }
-
-    function recheck(): void {
-      if (review()) onChange();
-    }
-
-    function wait(): void {
-      cancelTimer?.();
-      if (!stuck) return;
-      const waitedMs = clock.monotonic() - stuck.sinceMs;
-      const nextMs = Math.min(
-        ...[LOOK_AFTER_MS, UNSCHEDULABLE_PATIENCE_MS, stuck.patienceMs].filter((ms) => ms > waitedMs),
-      );
-      if (nextMs === Infinity) return;
-      cancelTimer = clock.after(nextMs - waitedMs, () => {
-        stopLooking ??= look(target.namespace, recheck);
-        wait();
-        recheck();
-      });
-    }
-
-    function end(): void {
-      cancelTimer?.();
-      stopLooking?.();
-      [stuck, said, stopLooking] = [undefined, undefined, undefined];
-    }
-
-    return {
-      obstacleOf(state, startTimeoutMs) {
-        const { replicas, ready = replicas } = state;
-        if (ready >= replicas) end();
-        else {
-          const sinceMs = stuck && ready <= stuck.ready ? stuck.sinceMs : clock.monotonic();
-          const restarted = sinceMs !== stuck?.sinceMs;
-          stuck = { sinceMs, ready, state, patienceMs: Math.max(startTimeoutMs ?? 0, DEFAULTS.startTimeoutMs) };
-          if (restarted) wait();
-          review();
-        }
-        return said;
-      },
-      close: end,
-    };
-  }
-
-  return { follow, close };
+  const evidence: Evidence = {
+    clock,
+    look,
+    about: (target, which) => open?.[which](target.namespace).filter(({ owner }) => makesPodsOf(target, owner)) ?? [],
+  };
+  return { follow: (target, onChange) => new TargetShortfall(evidence, target, onChange), close };
 }
