@@ -11,13 +11,15 @@ import { benchPolled } from './polled.ts';
 import { benchReaction } from './reaction.ts';
 import { COMPARISONS, readSettings, type Settings } from './settings.ts';
 import { benchStartup } from './startup.ts';
-import { benchFleet, benchSmall } from './steady.ts';
+import { benchFleet, benchLarge, benchShards, benchSmall } from './steady.ts';
 import { benchTenants } from './tenants.ts';
 
 const SCENARIOS = new Map<string, (settings: Settings) => Promise<unknown>>([
   ['reaction', benchReaction],
   ['small', benchSmall],
   ['fleet', benchFleet],
+  ['large', benchLarge],
+  ['shards', benchShards],
   ['polled', benchPolled],
   ['wake', benchWake],
   ['hot-key', benchHotKey],

@@ -8,27 +8,51 @@ import { printTable } from './statistics.ts';
 import { apiWrites, cpuSeconds, pidsOf, redisConnections, residentMiB, serviceTotal } from './usage.ts';
 
 const LOAD = 3;
+// Well within a namespace's share of reads.
+const PER_NAMESPACE = 5000;
 const HEAD = ['Cores', 'MiB', 'Decider MiB', 'API writes', 'Redis connections'];
 
-/** What the services use while nothing changes. The memory is the highest reading of that time. */
-async function atRest(rig: Rig, tideline: Tideline, seconds: number): Promise<(string | number)[]> {
-  await untilQuiet(rig);
-  const pids = pidsOf(tideline);
-  const [writesBefore, cpuBefore, startMs] = [await apiWrites(rig.cluster), cpuSeconds(pids), performance.now()];
-  let [memory, decider] = [0, 0];
+interface Use {
+  cores: number;
+  /** The highest reading. */
+  memory: number;
+}
+
+async function useOver(seconds: number, pids: number[]): Promise<Use> {
+  const [cpuBefore, startMs] = [cpuSeconds(pids), performance.now()];
+  let memory = 0;
   for (let second = 0; second < seconds; second++) {
     await sleep(1000);
     memory = Math.max(memory, residentMiB(pids));
-    decider = Math.max(decider, residentMiB([tideline.decider.process.pid]));
   }
-  const cores = (cpuSeconds(pids) - cpuBefore) / ((performance.now() - startMs) / 1000);
+  return { cores: (cpuSeconds(pids) - cpuBefore) / ((performance.now() - startMs) / 1000), memory };
+}
+
+/** What the services use while nothing changes. */
+async function atRest(rig: Rig, tideline: Tideline, seconds: number): Promise<(string | number)[]> {
+  await untilQuiet(rig);
+  const [pids, writesBefore] = [pidsOf(tideline), await apiWrites(rig.cluster)];
+  const [all, decider] = await Promise.all([useOver(seconds, pids), useOver(seconds, [tideline.decider.process.pid])]);
   return [
-    cores,
-    memory,
-    pids.length > 1 ? decider : '',
+    all.cores,
+    all.memory,
+    pids.length > 1 ? decider.memory : '',
     (await apiWrites(rig.cluster)) - writesBefore,
     await redisConnections(rig.redis),
   ];
+}
+
+async function untilEvaluated(observers: Service[], policies: number): Promise<number[]> {
+  return eventually(
+    async () => {
+      const replicas = await Promise.all(observers.map((one) => serviceTotal(one, /^tideline_policy_desired/)));
+      const shares = replicas.map((count) => count / LOAD);
+      const settled = shares.reduce((a, b) => a + b) === policies && (policies === 0 || !shares.includes(0));
+      if (!settled) throw new Error(`the observers have evaluated ${shares.join(', ')} of ${policies}`);
+      return shares;
+    },
+    { intervalMs: 3000, timeoutMs: 600_000 },
+  );
 }
 
 async function secondsToServe(tideline: Tideline, policies: number): Promise<number> {
@@ -38,22 +62,6 @@ async function secondsToServe(tideline: Tideline, policies: number): Promise<num
     (await serviceTotal(tideline.observer, /^tideline_policy_desired/)) >= LOAD * policies;
   await eventually(evaluated, { intervalMs: 500, timeoutMs: 300_000 });
   return (performance.now() - startMs) / 1000;
-}
-
-async function printShares({ cluster }: Rig, tideline: Tideline, policies: number): Promise<void> {
-  const args = ['--decider', tideline.decider.address, '--actuator', tideline.actuator.address];
-  const second = await startService('observer', { cluster, args });
-  const share = (observer: Service): Promise<number> => serviceTotal(observer, /^tideline_policy_ready/);
-  const shares = await eventually(
-    async () => {
-      const both = await Promise.all([share(tideline.observer), share(second)]);
-      if (both[0] + both[1] !== policies || both[1] === 0) throw new Error(`the observers hold ${both.join(' and ')}`);
-      return both;
-    },
-    { intervalMs: 1000 },
-  );
-  await second.stop();
-  printTable('Two observers', ['First', 'Second'], [shares]);
 }
 
 /** Steady, active Autoscalers on one Redis, added while the services run. */
@@ -82,8 +90,6 @@ export async function benchFleet({ rounds, seconds, fleet: largest }: Settings):
       ['Autoscalers', ...HEAD, 'Reaction, ms', '÷ bare write', 'Restart, s'],
       rows,
     );
-    const policies = (await rig.cluster.list('Autoscaler')).length;
-    await withTideline(rig, 'run', (tideline) => printShares(rig, tideline, policies));
     for (const open of [probe, fleet]) open.stop();
   });
 }
@@ -115,4 +121,67 @@ export async function benchSmall({ seconds, fleet: bystanders }: Settings): Prom
       );
     }),
   );
+}
+
+/** A large fleet in one process, first left alone and then with its metrics scraped once in each `seconds`. */
+export async function benchLarge({ seconds, fleet: size }: Settings): Promise<void> {
+  await withRig((rig) =>
+    withTideline(rig, 'run', async (tideline) => {
+      const fleet = await openFleet(rig);
+      fleet.stop();
+      await fleet.add(size, { load: LOAD });
+      const alone = await atRest(rig, tideline, seconds);
+      const [{ cores, memory }] = await Promise.all([useOver(seconds, pidsOf(tideline)), tideline.observer.metrics()]);
+      printTable(
+        `${size} Autoscalers in ${MODES.run}, over ${seconds} s`,
+        ['', ...HEAD],
+        [
+          ['Left alone', ...alone],
+          ['With a scrape', cores, memory],
+        ],
+      );
+    }),
+  );
+}
+
+/** What each observer uses, as the fleet grows under one and is then divided between three. */
+export async function benchShards({ seconds, fleet: largest }: Settings): Promise<void> {
+  await withRig(async (rig) => {
+    const { cluster } = rig;
+    const [decider, actuator] = await Promise.all([startService('decider'), startService('actuator', { cluster })]);
+    const args = ['--decider', decider.address, '--actuator', actuator.address];
+    const rows: number[][] = [];
+    let size = 0;
+
+    async function grow(to: number): Promise<void> {
+      while (size < to) {
+        const [fleet, count] = [await openFleet(rig), Math.min(PER_NAMESPACE, to - size)];
+        fleet.stop();
+        await fleet.add(count, { load: LOAD });
+        size += count;
+      }
+    }
+
+    async function measure(count: number): Promise<void> {
+      const observers = await Promise.all(
+        Array.from({ length: count }, () => startService('observer', { cluster, args })),
+      );
+      const shares = await untilEvaluated(observers, size);
+      await untilQuiet(rig);
+      const uses = await Promise.all([...observers, actuator].map(({ process }) => useOver(seconds, [process.pid])));
+      const [busiest, { memory: actuatorMiB }] = [uses.slice(0, -1), uses.at(-1)!];
+      const most = (field: keyof Use): number => Math.max(...busiest.map((use) => use[field]));
+      rows.push([size, count, Math.max(...shares), most('cores'), most('memory'), actuatorMiB]);
+      await Promise.all(observers.map((observer) => observer.stop()));
+    }
+
+    for (const next of [0, Math.round(largest / 3), largest]) {
+      await grow(next);
+      await measure(1);
+    }
+    await measure(3);
+    await Promise.all([decider.stop(), actuator.stop()]);
+    const head = ['Autoscalers', 'Observers', 'Largest share', 'Cores', 'MiB', 'Actuator MiB'];
+    printTable(`The most that any observer uses, over ${seconds} s`, head, rows);
+  });
 }
