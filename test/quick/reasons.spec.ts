@@ -51,3 +51,16 @@ it('lists the release of a node once, with no change that was not made and no ra
   ]);
   expect(history.flatMap(({ reasons }) => reasons.map(({ message }) => message)).join()).not.toMatch(/\d\d:\d\dZ/);
 });
+
+it('lists a policy with the reason of the signal that set its count, not of the last one', async () => {
+  const sim = await startSimulation();
+  const shop = sim.tenant('shop');
+  const signals = ['large', 'small'].map((name) => ({ name, push: { name }, perReplica: 1 }));
+  shop.apply(deployment('web'));
+  shop.apply(autoscaler('web', { signals }));
+  await shop.push('small', 2);
+  await shop.push('large', 7);
+  await sim.until(() => shop.replicas('web') === 7);
+  const { policies } = await sim.settle(sim.api().listPolicies({ namespace: 'shop' }));
+  expect(policies[0]?.latest?.reasons).toMatchObject([{ to: 7, message: expect.stringContaining('large is 7') }]);
+});

@@ -1,2 +1,3 @@
 export type { Plain } from './plain.ts';
 export { InvalidField } from './invalid-field.ts';
+export { settlingReason } from './settling-reason.ts';

@@ -18,11 +18,10 @@ function until({ endsAtMs }: Reason, nowMs: number): ComponentChild {
 export function explanation({ row, view, readAtMs }: Detail): ComponentChild {
   const { latest, nextEvaluationAtMs: nextAtMs } = view;
   const reasons = latest?.reasons ?? [];
-  const settling = reasons.findLast(({ code }) => code === latest?.reason) ?? reasons.at(-1);
-  const steps = reasons.map((reason) =>
+  const steps = reasons.map((reason, index) =>
     h(
       'li',
-      { 'data-settling': reason === settling || undefined },
+      { 'data-settling': index === row.settlingStep || undefined },
       h('span', { class: 'step' }, reason.to === undefined ? '·' : figure(reason.to)),
       h('div', {}, h('p', {}, reason.message), h('code', { class: 'quiet' }, reason.code), until(reason, readAtMs)),
     ),

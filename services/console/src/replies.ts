@@ -17,6 +17,8 @@ export interface Row {
   state: PolicyState;
   /** The sentence that best accounts for the state. */
   note: string;
+  /** Which of the latest decision's reasons gave it its count. */
+  settlingStep?: number | undefined;
   ready?: number | undefined;
   wanted?: number | undefined;
   shadow?: Plain<ShadowComparison> | undefined;

@@ -22,3 +22,9 @@ test.each([
   const view = { capacity: { current: 2, ready: 2, desired: 2 }, conditions: [], signals: [], ...latest(), ...change };
   expect(rowOf(view)).toMatchObject({ state, note });
 });
+
+test('names the signal that asked for the count, among several with the same rule', () => {
+  const reasons = [7, 2].map((to) => ({ code: 'PerReplica', message: `asks for ${to}`, to }));
+  const view = { conditions: [], signals: [], latest: { reason: 'PerReplica', to: 7, reasons } };
+  expect(rowOf(view)).toMatchObject({ note: 'asks for 7', settlingStep: 0 });
+});

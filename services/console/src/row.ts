@@ -1,6 +1,5 @@
-import type { Plain } from '@tideline/contracts';
-import type { Reason } from '@tideline/contracts/evaluation';
-import type { ConditionView, DecisionRecord, PolicyView } from '@tideline/contracts/views';
+import { settlingReason, type Plain } from '@tideline/contracts';
+import type { ConditionView, PolicyView } from '@tideline/contracts/views';
 import { POLICY_KINDS } from '@tideline/api/registry';
 import type { PolicyState, Row } from './replies.ts';
 
@@ -13,11 +12,7 @@ function conditionOf(view: View, type: string, status: string): Plain<ConditionV
   return view.conditions.find((condition) => condition.type === type && condition.status === status);
 }
 
-function settlingReason({ reasons, reason }: Plain<DecisionRecord>): Plain<Reason> | undefined {
-  return reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
-}
-
-function standingOf(view: View): { state: PolicyState; note: string } {
+function stateOf(view: View): { state: PolicyState; note: string } {
   const failing = conditionOf(view, 'Ready', 'False');
   if (failing) return { state: PROGRESS.has(failing.reason) ? 'scaling' : 'failing', note: failing.message };
   const paused = conditionOf(view, 'Paused', 'True');
@@ -46,6 +41,7 @@ export function rowOf(view: View): Row {
   const { target = '', current, ready = current, desired: wanted } = view.capacity ?? {};
   const unit = POLICY_KINDS.find((known) => known.kind === kind)?.unit ?? 'replica';
   const { signals, shadow, pipeline } = view;
+  const settling = settlingReason(view.latest);
   const sources = [...new Set(signals.map(({ source }) => source))];
   const requests = signals.find(({ source }) => source === 'requests')?.reading?.value;
   return {
@@ -60,6 +56,7 @@ export function rowOf(view: View): Row {
     pipeline,
     sources,
     requests,
-    ...standingOf(view),
+    settlingStep: view.latest?.reasons.findIndex((step) => step === settling),
+    ...stateOf(view),
   };
 }

@@ -1,4 +1,4 @@
-import type { Plain } from '@tideline/contracts';
+import { settlingReason, type Plain } from '@tideline/contracts';
 import type { DecisionRecord, PolicyView, SignalView } from '@tideline/contracts/views';
 import { POLICY_KINDS } from '../client/policy-kinds.ts';
 import { counted } from '../terminal/counted.ts';
@@ -7,7 +7,7 @@ import { moment, relativeTime } from '../terminal/times.ts';
 import type { Detail, Origin } from './inspector.ts';
 import { budgetLines, poolLines, shadowLines } from './kind-sections.ts';
 import { outlookOf } from './outlook.ts';
-import { conditionWith, countText, figure, readingText, settlingReason } from './wording.ts';
+import { conditionWith, countText, figure, readingText } from './wording.ts';
 
 type Row = string[];
 

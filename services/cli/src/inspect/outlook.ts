@@ -1,8 +1,8 @@
-import type { Plain } from '@tideline/contracts';
+import { settlingReason, type Plain } from '@tideline/contracts';
 import type { PolicyView } from '@tideline/contracts/views';
 import { labelOf } from '../client/policy-kinds.ts';
 import { moment } from '../terminal/times.ts';
-import { conditionWith, settlingReason } from './wording.ts';
+import { conditionWith } from './wording.ts';
 
 const BY_REASON: Partial<Record<string, string>> = {
   MaxReplicas: 'demand falls below the maximum, or the maximum is raised',

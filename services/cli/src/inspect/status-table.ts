@@ -1,9 +1,9 @@
-import type { Plain } from '@tideline/contracts';
+import { settlingReason, type Plain } from '@tideline/contracts';
 import type { PolicyView } from '@tideline/contracts/views';
 import { labelOf } from '../client/policy-kinds.ts';
 import { relativeTime } from '../terminal/times.ts';
 import { shadowText } from './kind-sections.ts';
-import { conditionWith, countText, readingText, settlingReason, stateOf } from './wording.ts';
+import { conditionWith, countText, readingText, stateOf } from './wording.ts';
 
 const COLUMNS = ['NAME', 'CURRENT', 'READY', 'DESIRED', 'RANGE', 'STATE', 'SIGNALS', 'REASON'];
 const MAX_SIGNALS_SHOWN = 3;

@@ -1,6 +1,6 @@
 import type { Plain } from '@tideline/contracts';
-import type { Reading, Reason } from '@tideline/contracts/evaluation';
-import type { ConditionView, DecisionRecord, PolicyView } from '@tideline/contracts/views';
+import type { Reading } from '@tideline/contracts/evaluation';
+import type { ConditionView, PolicyView } from '@tideline/contracts/views';
 
 export function countText(count: number | undefined): string {
   return count === undefined ? '-' : String(count);
@@ -14,13 +14,6 @@ export function readingText(reading: Plain<Reading> | undefined): string {
   if (!reading) return 'unread';
   if (reading.error !== undefined) return 'error';
   return reading.value === undefined ? 'no data' : figure(reading.value);
-}
-
-/** The step that gave a decision its count. */
-export function settlingReason(record: Plain<DecisionRecord> | undefined): Plain<Reason> | undefined {
-  const named = record?.reasons.filter(({ code }) => code === record.reason) ?? [];
-  // Several signals may use the same rule, and then the one that asked for the count has settled it.
-  return named.findLast(({ to }) => to === record?.to) ?? named.at(-1) ?? record?.reasons.at(-1);
 }
 
 export function conditionWith(view: Plain<PolicyView>, type: string, status: string): Plain<ConditionView> | undefined {

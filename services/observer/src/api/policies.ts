@@ -1,5 +1,5 @@
 import { AUTOSCALERS, WORKERS } from '@tideline/api/registry';
-import { InvalidField, type Plain } from '@tideline/contracts';
+import { InvalidField, settlingReason, type Plain } from '@tideline/contracts';
 import type { PolicyRef } from '@tideline/contracts/evaluation';
 import type {
   GetPolicyRequest,
@@ -28,8 +28,7 @@ function byPosition(a: { position: string }, b: { position: string }): number {
 
 function brief({ pool: _, budget: _budget, ...view }: Plain<PolicyView>): Plain<PolicyView> {
   if (!view.latest) return view;
-  const { reasons, reason } = view.latest;
-  const settling = reasons.findLast(({ code }) => code === reason) ?? reasons.at(-1);
+  const settling = settlingReason(view.latest);
   return { ...view, latest: { ...view.latest, reasons: settling ? [settling] : [] } };
 }
 
