@@ -18,16 +18,29 @@ export interface Arrivals {
 }
 
 interface Point {
+  /** The part of `whole` that lies in one step. */
   sample: Sample;
+  whole: Sample;
   value: number | undefined;
   total: number | undefined;
+  /** The total just before `whole`. */
+  totalBefore: number | undefined;
 }
 
-function byTotal({ total }: Point, before: Point | undefined): number | undefined {
-  if (total === undefined) return undefined;
-  if (before?.total === undefined) return 0;
+// Samples from before yesterday are a minute long. Any longer one is a quiet time, which its arrivals only began.
+const MERGED_SAMPLE_MS = 60_000;
+
+function riseOf(total: number, before: number | undefined): number {
+  if (before === undefined) return 0;
   // A total that fell has begun again from nothing.
-  return total >= before.total ? total - before.total : total;
+  return total >= before ? total - before : total;
+}
+
+/** The part of a sample's arrivals that falls to one step of it. */
+function byTotal({ sample, whole, total, totalBefore }: Point): number | undefined {
+  if (total === undefined) return undefined;
+  const isFirst = Number(sample.startAtMs === whole.startAtMs);
+  return riseOf(total, totalBefore) * (lengthOf(whole) <= MERGED_SAMPLE_MS ? lengthOf(sample) / lengthOf(whole) : isFirst);
 }
 
 // While work waits, every ready replica is taken to be serving.
@@ -39,9 +52,13 @@ function byBacklog({ sample, value }: Point, before: Point | undefined, speed: n
 }
 
 export function arrivalsOf(samples: readonly Sample[], { signal, stepMs, measures, speed }: ArrivalOptions): Arrivals {
-  const points = splitEvery(samples, stepMs).map((sample): Point => {
-    const found = sample.signals.find(({ name }) => name === signal);
-    return { sample, value: found?.value?.mean, total: found?.arrivalsTotal };
+  const signalIn = (sample: Sample | undefined): Sample['signals'][number] | undefined =>
+    sample?.signals.find(({ name }) => name === signal);
+  const points = samples.flatMap((whole, index) => {
+    const { value, arrivalsTotal: total } = signalIn(whole) ?? {};
+    const previous = samples[index - 1];
+    const totalBefore = previous?.endAtMs === whole.startAtMs ? signalIn(previous)?.arrivalsTotal : undefined;
+    return splitEvery([whole], stepMs).map((sample): Point => ({ sample, whole, value: value?.mean, total, totalBefore }));
   });
   const from = points.some(({ total }) => total !== undefined) ? 'total' : measures;
   const counts = new Map<number, number>();
@@ -50,7 +67,7 @@ export function arrivalsOf(samples: readonly Sample[], { signal, stepMs, measure
     // What came during a gap belongs to no step.
     const before = points[index - 1]?.sample.endAtMs === sample.startAtMs ? points[index - 1] : undefined;
     const count = {
-      total: () => byTotal(point, before),
+      total: () => byTotal(point),
       rate: () => value && (value * lengthOf(sample)) / 1000,
       backlog: () => byBacklog(point, before, speed),
     }[from]();

@@ -95,3 +95,15 @@ it.each([
     counts,
   );
 });
+
+it('spreads the arrivals of a thinned minute over its steps, but not a burst over the quiet time after it', () => {
+  const past = [
+    [0, 20_000, 100],
+    [20_000, 80_000, 700],
+    [80_000, 160_000, 790],
+  ].map(([from, to, arrivalsTotal]) =>
+    sample(from!, to!, 2, { signals: [{ name: 'queue', value: flat(0), failed: false, arrivalsTotal }] }),
+  );
+  const { counts } = arrivalsOf(past, { signal: 'queue', stepMs: 20_000, measures: 'backlog', speed: 1 });
+  expect([...counts.values()]).toEqual([0, 200, 200, 200, 90, 0, 0, 0]);
+});

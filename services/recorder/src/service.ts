@@ -2,7 +2,7 @@ import { POLICY_KINDS, type PolicyKind } from '@tideline/api/registry';
 import { InvalidField, type Plain } from '@tideline/contracts';
 import type { Entry, GetHistoryRequest, GetHistoryResponse } from '@tideline/contracts/recorder';
 import type { GetSavingsRequest, GetSavingsResponse, PolicySavings } from '@tideline/contracts/recorder';
-import { savingsOf, type Period } from '@tideline/history';
+import { lengthOf, savingsOf, type Period } from '@tideline/history';
 import { checkBatch, RpcError } from '@tideline/rpc';
 import type { Database } from './database/database.ts';
 import { DAY_MS, keyOf, type PolicyName } from './store/format.ts';
@@ -20,7 +20,6 @@ const ON_ITS_WAY_MS = 75_000;
 const LAST_INSTANT_MS = 253_402_300_799_000;
 
 const isInstant = (atMs: number | undefined): boolean => atMs !== undefined && atMs >= 0 && atMs <= LAST_INSTANT_MS;
-const lengthOf = ({ startAtMs, endAtMs }: Period): number => endAtMs - startAtMs;
 
 function checkPeriod({ startAtMs, endAtMs }: Period, at = ''): void {
   if (!isInstant(startAtMs)) throw new InvalidField(`${at}startAtMs`, 'give milliseconds since 1970');
