@@ -189,12 +189,12 @@ describe('with nothing but a kubeconfig', () => {
     const script = `tideline() { "$NODE" "$ENTRY" "$@"; }
       source <(tideline completion bash)
       offer() { COMP_WORDS=(tideline "$@"); COMP_CWORD=$#; _tideline; echo "\${COMPREPLY[*]}"; }
-      offer res; offer pause --on; offer explain -n ${shop.name} ma`;
+      offer res; offer pause --on; offer keda re; offer keda release --dry; offer explain -n ${shop.name} ma`;
     const shell = { ...env(cluster.kubeconfig), NODE: process.execPath, ENTRY: cliEntry() };
     // Completion gives up on a slow answer, so a busy machine may need another try.
     await expect
       .poll(async () => (await runProcess('bash', ['-c', script], { env: shell })).stdout)
-      .toBe('resume reserve\n--only\nmailer\n');
+      .toBe('resume reserve\n--only\nrelease\n--dry-run\nmailer\n');
   });
 });
 

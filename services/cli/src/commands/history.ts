@@ -59,6 +59,6 @@ export function registerHistory(program: Command, context: CliContext): void {
       jsonFlag(),
       ...clientFlags(),
     ],
-    ['tideline savings -A --since 2027-01-01 --until 2027-02-01', 'tideline savings --price cpu=0.04,memory=0.005'],
+    ['tideline savings -A --since 60d --until 30d', 'tideline savings --price cpu=0.04,memory=0.005'],
   );
 }

@@ -45,18 +45,25 @@ async function argumentsOf(command: Command, words: string[], context: CliContex
   const [argument] = command.registeredArguments;
   const name = argument?.name() ?? '';
   if (name === 'kind') return POLICY_KINDS.map(({ plural }) => plural);
-  if (name === 'policy' || name === 'autoscaler') return namesInCluster(name, words, context);
-  return argument?.argChoices ?? (argument ? 'files' : []);
+  if (['policy', 'autoscaler', 'sleepschedule'].includes(name)) return namesInCluster(name, words, context);
+  return argument?.argChoices ?? (name === 'file' ? 'files' : []);
+}
+
+/** The command that these words name, such as `keda check`. */
+function commandOf(parent: Command, [word, ...rest]: string[]): Command {
+  const child = parent.commands.find((one) => one.name() === word);
+  return child ? commandOf(child, rest) : parent;
 }
 
 async function candidatesFor(program: Command, words: string[], context: CliContext): Promise<Candidates> {
   const help = program.createHelp();
-  const command = words.length > 1 ? program.commands.find((one) => one.name() === words[0]) : undefined;
-  const options = help.visibleOptions(command ?? program);
+  const command = commandOf(program, words.slice(0, -1));
+  const options = help.visibleOptions(command);
   const taking = options.find(({ required, long, short }) => required && [long, short].includes(words.at(-2) ?? ''));
   if (taking) return valuesOf(taking, words, context);
   if (words.at(-1)?.startsWith('-')) return options.flatMap(({ long }) => long ?? []);
-  return command ? argumentsOf(command, words, context) : help.visibleCommands(program).map((one) => one.name());
+  const children = help.visibleCommands(command);
+  return children.length > 0 ? children.map((one) => one.name()) : argumentsOf(command, words, context);
 }
 
 /** Completes the last of the words. A cluster that is slow or refuses gives nothing. */

@@ -44,11 +44,14 @@ export function instantOf(flagName: string, given: string, nowMs: number): numbe
   );
 }
 
+const isSameDay = (aMs: number, bMs: number): boolean => new Date(aMs).toDateString() === new Date(bMs).toDateString();
+
 export function periodOf({ since, until = 'now' }: PeriodFlags, nowMs: number): { startAtMs: number; endAtMs: number } {
-  const [startAtMs, endAtMs] = [
-    instantOf('--since', since, nowMs),
-    Math.min(nowMs, instantOf('--until', until, nowMs)),
-  ];
+  const startAtMs = instantOf('--since', since, nowMs);
+  const untilMs = instantOf('--until', until, nowMs);
+  // At 03:00, the end of "02:30 to 03:30" is still to come, and not that of yesterday.
+  const isToCome = untilMs < startAtMs && TIME_OF_DAY.test(until.trim()) && !isSameDay(untilMs, nowMs);
+  const endAtMs = isToCome ? nowMs : Math.min(nowMs, untilMs);
   if (startAtMs >= endAtMs) throw new UsageError('--since must lie in the past, and before --until');
   return { startAtMs, endAtMs };
 }
