@@ -30,7 +30,7 @@ async function detailOf(name: string, flags: ExplainFlags, context: CliContext):
 export async function explain(name: string, flags: ExplainFlags, context: CliContext): Promise<void> {
   const detail = await detailOf(name, flags, context);
   const traceId = traceIdOf(detail);
-  const jaeger = flags.jaegerUrl?.replace(/\/+$/, '');
+  const jaeger = flags.jaegerUrl;
   const linked = {
     ...detail,
     traceUrl: jaeger && traceId ? `${jaeger}/trace/${encodeURIComponent(traceId)}` : undefined,

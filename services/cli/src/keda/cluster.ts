@@ -5,7 +5,8 @@ import { hasStatus, HPAS, type Kube, type KubeObject, type Resource } from '@tid
 import { createLookups } from '@tideline/observer/keda';
 import type { Clock } from '@tideline/timing';
 import { standInToken, withIdentityNeeds, type OptIns } from './manifests.ts';
-import { listScaled, mapInTurns } from './stored-objects.ts';
+import { mapLimited } from '../map-limited.ts';
+import { listScaled, OBJECTS_AT_ONCE } from './stored-objects.ts';
 
 /** One ScaledObject or ScaledJob, and what was found. */
 export interface Checked {
@@ -98,7 +99,7 @@ export async function checkCluster(
     reader: 'this command',
     mint: (home, name) => standInToken(optIns, home)(name),
   });
-  const objects = await mapInTurns(stored, async (object): Promise<Checked> => {
+  const objects = await mapLimited(stored, OBJECTS_AT_ONCE, async (object): Promise<Checked> => {
     const { namespace: own = '', name } = object.metadata;
     const lookups = lookupsFor(own);
     const assessed = (await assess(object, lookups)) ?? { spec: undefined, gaps: [], warnings: [] };

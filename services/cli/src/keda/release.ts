@@ -9,7 +9,8 @@ import type { KubeFlags } from '../options/client-flags.ts';
 import { counted } from '../terminal/counted.ts';
 import { jsonText, writeLines } from '../terminal/plain-text.ts';
 import { tableLines } from '../terminal/table.ts';
-import { listScaled, mapInTurns, type Stored } from './stored-objects.ts';
+import { mapLimited } from '../map-limited.ts';
+import { listScaled, OBJECTS_AT_ONCE, type Stored } from './stored-objects.ts';
 
 export interface ReleaseFlags extends KubeFlags {
   dryRun?: boolean;
@@ -69,7 +70,7 @@ export async function release(flags: ReleaseFlags, context: CliContext): Promise
   const { kube } = await openCluster(flags, context);
   const held = (await listScaled(kube, flags.namespace || undefined)).filter(isTidelines);
   const dryRun = flags.dryRun === true;
-  const objects = await mapInTurns(held, async (one): Promise<Released> => {
+  const objects = await mapLimited(held, OBJECTS_AT_ONCE, async (one): Promise<Released> => {
     const { kind, metadata } = one.stored;
     const error = dryRun ? undefined : await releaseOne(kube, one, context);
     return { namespace: metadata.namespace ?? '', kind, name: metadata.name, error };

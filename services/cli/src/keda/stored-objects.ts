@@ -7,6 +7,8 @@ export interface Stored {
   stored: PolicyObject;
 }
 
+export const OBJECTS_AT_ONCE = 8;
+
 /** Every ScaledObject and ScaledJob. A kind that may not be listed fails the command, which would be wrong without it. */
 export async function listScaled(kube: KubeClient, namespace: string | undefined): Promise<Stored[]> {
   const lists = [scaledObjectKind, scaledJobKind].map(async (resource) => {
@@ -16,18 +18,4 @@ export async function listScaled(kube: KubeClient, namespace: string | undefined
     return objects.map((stored) => ({ resource, stored: { ...stored, kind: resource.kind } }));
   });
   return (await Promise.all(lists)).flat();
-}
-
-/** Keeps the order, with a few calls in flight at a time. */
-export async function mapInTurns<Item, Result>(
-  items: readonly Item[],
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results: Result[] = [];
-  const queue = items.entries();
-  async function drain(): Promise<void> {
-    for (const [index, item] of queue) results[index] = await work(item);
-  }
-  await Promise.all(Array.from({ length: 8 }, drain));
-  return results;
 }

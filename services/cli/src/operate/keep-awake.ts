@@ -6,11 +6,9 @@ import { UsageError, type CliContext } from '../context.ts';
 import type { KubeFlags } from '../options/client-flags.ts';
 import { writeLines } from '../terminal/plain-text.ts';
 import { moment } from '../terminal/times.ts';
-import { expiryOf } from './reserve.ts';
+import { expiryOf, type ExpiryFlags } from './expiry.ts';
 
-export interface KeepAwakeFlags extends KubeFlags {
-  for?: string;
-  until?: string;
+export interface KeepAwakeFlags extends KubeFlags, ExpiryFlags {
   release?: boolean;
 }
 

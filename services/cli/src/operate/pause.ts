@@ -5,6 +5,7 @@ import { openCluster, type Cluster } from '../client/cluster.ts';
 import { kindNamed, labelOf, notFound, POLICY_KINDS, selectionOf, type PolicyKind } from '../client/policy-kinds.ts';
 import { findPolicies, type Found } from '../client/stored-policies.ts';
 import { SilentFailure, UsageError, type CliContext } from '../context.ts';
+import { mapLimited } from '../map-limited.ts';
 import type { FleetFlags, KubeFlags } from '../options/client-flags.ts';
 import { writeLines } from '../terminal/plain-text.ts';
 import {
@@ -144,10 +145,8 @@ async function editNamed(names: string[], change: Edit, { stdout, stderr }: CliC
 }
 
 async function editFleet(fleet: Found[], scope: Scope, change: Edit, { stdout, stderr }: CliContext): Promise<void> {
-  const waiting = fleet.values();
   let failures = 0;
-  async function work(): Promise<void> {
-    for (const found of waiting) {
+  await mapLimited(fleet, EDITS_AT_ONCE, async (found) => {
       const { namespace } = found.policy.metadata;
       const label = `${!scope.namespace && namespace ? `${namespace} ` : ''}${labelFor(found)}`;
       try {
@@ -156,9 +155,7 @@ async function editFleet(fleet: Found[], scope: Scope, change: Edit, { stdout, s
         writeLines(stderr, [`error: ${label}: ${errorMessage(error)}`]);
         failures += 1;
       }
-    }
-  }
-  await Promise.all(Array.from({ length: EDITS_AT_ONCE }, work));
+  });
   if (failures > 0) throw new Error(`${String(failures)} of ${String(fleet.length)} policies were left as they were`);
 }
 

@@ -6,7 +6,7 @@ import { UsageError, type CliContext } from '../context.ts';
 import type { ClientFlags } from '../options/client-flags.ts';
 import { writeLines } from '../terminal/plain-text.ts';
 import { moment } from '../terminal/times.ts';
-import { durationMsOf } from './reserve.ts';
+import { durationMsOf } from './expiry.ts';
 
 export interface PushFlags extends ClientFlags {
   for: string;

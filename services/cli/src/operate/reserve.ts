@@ -1,5 +1,4 @@
 import { changeReservation } from '@tideline/actuator';
-import { parseDuration } from '@tideline/api/schema';
 import { checkedTraceparent, silentTelemetry } from '@tideline/telemetry';
 import { openCluster } from '../client/cluster.ts';
 import { selectionOf } from '../client/policy-kinds.ts';
@@ -7,33 +6,12 @@ import { UsageError, type CliContext } from '../context.ts';
 import type { KubeFlags } from '../options/client-flags.ts';
 import { writeLines } from '../terminal/plain-text.ts';
 import { moment } from '../terminal/times.ts';
+import { expiryOf, type ExpiryFlags } from './expiry.ts';
 
-export interface ReserveFlags extends KubeFlags {
+export interface ReserveFlags extends KubeFlags, ExpiryFlags {
   replicas?: number;
-  for?: string;
-  until?: string;
   id: string;
   release?: boolean;
-}
-
-const LONGEST_MS = 366 * 86_400_000;
-const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:\d\d)$/;
-
-export function durationMsOf(text: string): number {
-  try {
-    return parseDuration(text);
-  } catch (error) {
-    throw new UsageError(`--for: ${(error as Error).message}`);
-  }
-}
-
-export function expiryOf(flags: Pick<ReserveFlags, 'for' | 'until'>, nowMs: number): number {
-  if (flags.until !== undefined && !TIME.test(flags.until))
-    throw new UsageError('--until: write a time with its zone, such as 2027-01-01T10:00:00Z');
-  if ((flags.for ?? flags.until) === undefined) throw new UsageError('say how long, with --for 30m or --until TIME');
-  const atMs = flags.for === undefined ? Date.parse(flags.until ?? '') : nowMs + durationMsOf(flags.for);
-  if (atMs > nowMs && atMs <= nowMs + LONGEST_MS) return atMs;
-  throw new UsageError(`${flags.for === undefined ? '--until' : '--for'}: it must end within the next 366 days`);
 }
 
 function promiseOf(flags: ReserveFlags, nowMs: number): { replicas: number; expiresAtMs: number } | undefined {

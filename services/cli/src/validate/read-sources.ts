@@ -7,6 +7,7 @@ import { DEFAULT_TARGET_API_VERSION } from '@tideline/api/schema';
 import { namespaceOf, tryCluster, type Cluster } from '../client/cluster.ts';
 import type { CliContext } from '../context.ts';
 import { figure } from '../inspect/wording.ts';
+import { mapLimited } from '../map-limited.ts';
 import type { ClientFlags } from '../options/client-flags.ts';
 import { openSourceReader, type Read, type SourceReader } from './source-reader.ts';
 
@@ -95,19 +96,14 @@ export async function readSources(
     );
   }
 
-  const checks: SourceCheck[] = [];
-  const queue = wanted.entries();
-  async function work(): Promise<void> {
-    for (const [index, { manifest, signal }] of queue) {
+  const checks = await mapLimited(wanted, READS_AT_ONCE, async ({ manifest, signal }): Promise<SourceCheck> => {
       const outcome = await read(manifest, signal).catch((error: unknown): ReadVerdict => ({
         outcome: 'failed',
         detail: errorMessage(error),
       }));
       const object = `${manifest.kind}/${manifest.metadata.name ?? ''}`;
-      checks[index] = { object, signal: signal.name, source: sourceNameOf(signal), ...outcome };
-    }
-  }
-  await Promise.all(Array.from({ length: READS_AT_ONCE }, work));
+      return { object, signal: signal.name, source: sourceNameOf(signal), ...outcome };
+  });
   await reader.close();
   return checks;
 }
