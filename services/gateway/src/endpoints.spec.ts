@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { endpointsOf, parseSelector, type PodView, type Sources } from './endpoints.ts';
+import { endpointsOf, type PodView, type Sources } from './endpoints.ts';
 
 function pod(name: string, address: string, more: Partial<PodView> = {}): PodView {
   return { namespace: 'shop', name, labels: {}, addresses: [address], ready: true, namedPorts: { web: 8080 }, ...more };
@@ -37,16 +37,4 @@ it("reaches no other tenant's pod, no unselected pod, no gateway and no address 
   const forbidden = ['127.0.0.1', '169.254.0.9', '::1', '::ffff:127.0.0.1', '10.9.0.1', '10.9.0.2'];
   expect(reached([pod('a', '127.0.0.1')], others, ['10.0.1.1', '10.0.1.2', ...forbidden])).toEqual([]);
   expect(reached([pod('a', '127.0.0.1')], [], ['169.254.0.9'], { host: '127.0.0.1' })).toEqual(['127.0.0.1:8080']);
-});
-
-it.for([
-  ['app=web,tier in (a, b),!canary', true],
-  ['app==web,tier,zone notin (x),zone!=x', true],
-  ['app=web,tier notin (a,b)', false],
-  ['app=we', false],
-  ['constructor', false],
-  ['', false],
-  ['app in (web', false],
-] as const)('reads the selector %j', ([text, selects]) => {
-  expect(parseSelector(text)({ app: 'web', tier: 'b' })).toBe(selects);
 });

@@ -28,8 +28,6 @@ export interface PodView {
   namedPorts: Record<string, number>;
 }
 
-export type Selector = (labels: Record<string, string>) => boolean;
-
 export interface Sources {
   namespace: string;
   service: ServiceView;
@@ -56,23 +54,6 @@ export function projectPod({ metadata, spec = {}, status = {} }: RawPod): PodVie
 function namedPortsOf({ containers = [], initContainers = [] }: NonNullable<RawPod['spec']>): Record<string, number> {
   const ports = [...initContainers, ...containers].flatMap((container) => container.ports ?? []);
   return Object.fromEntries(ports.flatMap(({ name, containerPort }) => (name ? [[name, containerPort]] : [])));
-}
-
-const REQUIREMENT = /^(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([\w.-]*)|\s(in|notin)\s*\(([^)]*)\))?$/;
-
-function requirementOf(text: string): Selector {
-  const [, absent, key, equality, value = '', membership, list] = REQUIREMENT.exec(text.trim()) ?? [];
-  if (!key) return () => false;
-  const operator = equality ?? membership;
-  const values = list?.split(',').map((one) => one.trim()) ?? [value];
-  const negated = absent === '!' || operator === '!=' || operator === 'notin';
-  return (labels) => negated !== (Object.hasOwn(labels, key) && (!operator || values.includes(labels[key] ?? '')));
-}
-
-/** Reads a selector as `/scale` gives it. One that is empty or not valid selects nothing. */
-export function parseSelector(text: string): Selector {
-  const requirements = (text.match(/(?:[^,(]|\([^)]*\)?)+/g) ?? ['']).map(requirementOf);
-  return (labels) => requirements.every((holds) => holds(labels));
 }
 
 const FORBIDDEN = new BlockList();

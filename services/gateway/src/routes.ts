@@ -12,8 +12,9 @@ import {
 } from '@tideline/kube';
 import { PORT_TABLE, projectService, projectSlice, readPortTable, sliceNameOf } from '@tideline/workloads/gateway';
 import type { PortOwner, PortTable, ServiceView, SliceView } from '@tideline/workloads/gateway';
+import { parseSelector, selects, type LabelSelector } from '@tideline/workloads/selectors';
 import { Balancer, type BalancerContext, type Quota } from './balancer.ts';
-import { endpointsOf, parseSelector, projectPod, type PodView, type Selector } from './endpoints.ts';
+import { endpointsOf, projectPod, type PodView } from './endpoints.ts';
 import type { Listener, Listeners } from './listeners.ts';
 import { protocolOf } from './proxy/accept.ts';
 import { settingsOf } from './settings.ts';
@@ -25,7 +26,8 @@ export interface Route {
   ports: Map<number, { owner: PortOwner; listener: Listener }>;
   /** The gateways in the Service's slice. */
   published: string[];
-  selector: Selector;
+  /** Of its pods. Without one it has none. */
+  selector: LabelSelector | undefined;
 }
 
 /** Keeps a listener for each port in the table, and each Service's pods and settings current. */
@@ -62,6 +64,8 @@ function projectPolicy({ metadata, spec }: RawPolicy): { namespace: string; serv
 function selectorTextOf(service: ServiceView | undefined, slice: SliceView | undefined): string | undefined {
   return service?.selector ? selectorText({ matchLabels: service.selector }) : slice?.route?.podSelector;
 }
+
+const hasPod = ({ selector }: Route, { labels }: PodView): boolean => selector !== undefined && selects(selector, labels);
 
 export function watchRoutes(context: RouteContext): Routes {
   const { kube, namespace, address, host, listeners, clock } = context;
@@ -116,9 +120,9 @@ export function watchRoutes(context: RouteContext): Routes {
     route: Route,
     found: Pick<Parameters<typeof endpointsOf>[0], 'service' | 'slices'> | undefined,
   ): void {
-    const { balancer, published, selector } = route;
+    const { balancer, published } = route;
     const { namespace: home } = balancer.labels;
-    const selected = podsIn(home).filter((pod) => selector(pod.labels));
+    const selected = podsIn(home).filter((pod) => hasPod(route, pod));
     const gateways = { host, gateways: [address, ...published], isGatewayPort: (port: number) => table.has(port) };
     const endpoints = found ? endpointsOf({ ...found, ...gateways, namespace: home, selected, podsAt }) : [];
     balancer.setPods(endpoints, { index: Math.max(0, published.indexOf(address)), of: Math.max(1, published.length) });
@@ -130,7 +134,7 @@ export function watchRoutes(context: RouteContext): Routes {
     const quota = { maxHeld: context.maxHeldPerNamespace, held: 0, heldBytes: 0, connections: 0 };
     const tenant = namespaces.get(home) ?? { quota, routes: new Set() };
     const balancer = new Balancer({ namespace: home, service }, tenant.quota, context);
-    const route: Route = { balancer, ports: new Map(), published: [], selector: () => false };
+    const route: Route = { balancer, ports: new Map(), published: [], selector: undefined };
     namespaces.set(home, tenant);
     tenant.routes.add(route);
     routes.set(`${home}/${service}`, route);
@@ -173,7 +177,7 @@ export function watchRoutes(context: RouteContext): Routes {
     const affected = new Set<Route | undefined>();
     for (const pod of versions.filter((one) => one !== undefined)) {
       for (const route of namespaces.get(pod.namespace)?.routes ?? [])
-        if (route.selector(pod.labels)) affected.add(route);
+        if (hasPod(route, pod)) affected.add(route);
       for (const { service } of pod.addresses.flatMap(slicesAt)) affected.add(routes.get(service));
     }
     affected.forEach(refresh);

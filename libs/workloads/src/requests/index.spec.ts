@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { footprintOf, parseSelector, podRequestsOf, selects, type PodRequests } from './index.ts';
+import { footprintOf, podRequestsOf, type PodRequests } from './index.ts';
 
 function pod(gpu: number, more: { phase?: string; deletionTimestamp?: string } = {}): PodRequests[] {
   const spec = { containers: [{ resources: { requests: { gpu } } }] };
@@ -19,16 +19,4 @@ it('counts a terminating pod as held but not as present, and an ended one as nei
 it('sizes a Job by all its parallel pods, and by what admission adds to them', () => {
   const known = { template: { gpu: 1, cpu: 1 }, example: { cpu: 1.5 }, podsEach: 4 };
   expect(footprintOf([...pod(1), ...pod(1)], known)).toMatchObject({ size: { gpu: 4, cpu: 6 }, present: 0.5 });
-});
-
-it.each([
-  ['app=web,app.kubernetes.io/part-of==shop', true],
-  ['app=web,tier=db', false],
-  ['app in (api, web),tier notin (db),!canary,app', true],
-  ['app notin (web)', false],
-  ['app!=api,!tier', true],
-  ['!app', false],
-  ['empty=', true],
-])('reads the selector %s', (text, matches) => {
-  expect(selects(parseSelector(text), { app: 'web', 'app.kubernetes.io/part-of': 'shop', empty: '' })).toBe(matches);
 });

@@ -2,11 +2,10 @@
 import type { Amounts } from '@tideline/api/quantity';
 import type { Footprint } from '@tideline/scaling/budget';
 import { addTo, raiseTo, requestsOf, type PodSpec } from '../nodes/pod-spec.ts';
-import type { Expression, LabelSelector, Labels } from '../nodes/selector.ts';
+import type { Labels } from '../nodes/selector.ts';
 import { controllerOf, type Owner } from '../pods/index.ts';
 
 export { requestsOf, type PodSpec };
-export { selects, type LabelSelector, type Labels } from '../nodes/selector.ts';
 
 export interface StoredPod {
   metadata: Parameters<typeof controllerOf>[0] & {
@@ -56,18 +55,4 @@ export function footprintOf(
     present: pods.filter(({ terminating }) => !terminating).length / podsEach,
     requested: pods.reduce<Amounts>((sum, { requests }) => addTo(sum, requests), {}),
   };
-}
-
-const REQUIREMENT = /(!?)\s*([\w./-]+)\s*(?:(==?|!=)\s*([\w.-]*)|(in|notin)\s*\(([^)]*)\))?/g;
-
-function expressionOf([, not, key = '', sign, value = '', word, list = '']: RegExpExecArray): Expression {
-  if (sign) return { key, operator: sign === '!=' ? 'NotIn' : 'In', values: [value] };
-  if (word)
-    return { key, operator: word === 'in' ? 'In' : 'NotIn', values: list.split(',').map((each) => each.trim()) };
-  return { key, operator: not ? 'DoesNotExist' : 'Exists' };
-}
-
-/** Reads a selector as the scale subresource gives it. */
-export function parseSelector(text: string): LabelSelector {
-  return { matchExpressions: [...text.matchAll(REQUIREMENT)].map(expressionOf) };
 }

@@ -9,7 +9,7 @@ import { hasStatus, NAMESPACES, type KubeObject, type Resource } from '@tideline
 import { ACTUATOR_UNAVAILABLE, STALE, type Problem } from '@tideline/scaling';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel, Clock } from '@tideline/timing';
-import type { Labels } from '@tideline/workloads/requests';
+import type { Labels } from '@tideline/workloads/selectors';
 import { createKeyedListeners } from '../keyed-listeners.ts';
 import { policySelection } from '../shard.ts';
 import type { OpenWatch, Watch } from '../watches.ts';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { API_VERSION, type PolicyObject, type PolicyStatus } from '@tideline/api/schema';
 import type { ControlledKind } from '@tideline/controller';
 import type { Marks } from '@tideline/keda';
-import type { Labels } from '@tideline/workloads/requests';
+import type { Labels } from '@tideline/workloads/selectors';
 
 /** What a budget needs to know of a policy that it could select. The object is not kept, as most are others'. */
 export interface Candidate {

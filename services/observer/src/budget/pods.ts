@@ -12,8 +12,9 @@ import type { Problem } from '@tideline/scaling';
 import type { Amounts, Workload } from '@tideline/scaling/budget';
 import type { Cancel } from '@tideline/timing';
 import { ownPods, type Owner } from '@tideline/workloads/pods';
-import { footprintOf, newestOf, parseSelector, podRequestsOf, requestsOf, selects } from '@tideline/workloads/requests';
+import { footprintOf, newestOf, podRequestsOf, requestsOf } from '@tideline/workloads/requests';
 import type { PodRequests, PodSpec, StoredPod } from '@tideline/workloads/requests';
+import { parseSelector, selects } from '@tideline/workloads/selectors';
 import { createKeyedListeners } from '../keyed-listeners.ts';
 import type { OpenWatch, Watch } from '../watches.ts';
 
@@ -113,13 +114,13 @@ export function watchPods(context: { openWatch: OpenWatch; namespace: string | u
     onChange: () => void,
   ): { list(): PodRequests[]; close: Cancel } {
     const selector = parseSelector(text);
-    const equality = selector.matchExpressions?.find(
+    const equality = selector?.matchExpressions?.find(
       ({ operator, values }) => operator === 'In' && values?.length === 1,
     );
     const key = equality ? `${home} ${equality.key}=${equality.values?.[0] ?? ''}` : home;
     return {
       list() {
-        const matching = text
+        const matching = selector
           ? allPods()
               .find(key)
               .filter(({ labels }) => selects(selector, labels))

@@ -3,7 +3,7 @@ import { toBudgetPolicy, type Budget } from '@tideline/api/budget';
 import type { PolicyObject } from '@tideline/api/schema';
 import { standingOf, type BudgetPolicy, type LedgerEntry, type Standing } from '@tideline/scaling/budget';
 import type { Cancel, Clock } from '@tideline/timing';
-import { selects, type Labels } from '@tideline/workloads/requests';
+import { selects, type Labels } from '@tideline/workloads/selectors';
 import type { Candidate, Candidates } from './candidates.ts';
 
 /** One budget, with what follows from it. That is worked out once for each change, when it is first asked for. */
