@@ -49,7 +49,7 @@ interface Group extends Claimant {
   used: Amounts;
 }
 
-interface Pot {
+interface Totals {
   limits: Amounts;
   used: Amounts;
 }
@@ -90,19 +90,19 @@ function dominantPart(amounts: Amounts, limits: Amounts): number {
   return part;
 }
 
-function give(pot: Pot, group: Group, policy: Policy, count: number): void {
+function give(totals: Totals, group: Group, policy: Policy, count: number): void {
   policy.count += count;
   policy.level = policy.count * policy.step;
-  addTimes(pot.used, policy.size, count);
+  addTimes(totals.used, policy.size, count);
   addTimes(group.used, policy.size, count);
-  group.level = dominantPart(group.used, pot.limits) / group.weight;
+  group.level = dominantPart(group.used, totals.limits) / group.weight;
 }
 
 function isCovered({ size }: Policy, { guaranteed }: Terms): boolean {
   return Object.keys(guaranteed).some((resource) => amountOf(size, resource) > 0);
 }
 
-function fill(pot: Pot, tier: Group[], stage: Stage): void {
+function fill(totals: Totals, tier: Group[], stage: Stage): void {
   const guaranteeing = stage === 'Guaranteed';
   const queues = new Map<Group, Policy[]>();
   let [weights, waiting] = [0, 0];
@@ -123,13 +123,13 @@ function fill(pot: Pot, tier: Group[], stage: Stage): void {
       dropFirst(groups);
       continue;
     }
-    const room = fitting(policy.size, pot.used, pot.limits);
+    const room = fitting(policy.size, totals.used, totals.limits);
     const assured = guaranteeing ? fitting(policy.size, group.used, group.terms.guaranteed) : Infinity;
     // As many at once as it would get one by one, so that the time does not grow with the counts.
     const due = Math.min(((room - waiting) * group.weight) / weights, assured - queue.length) / queue.length;
     const count = Math.min(policy.wanted - policy.count, room, assured, Math.max(1, Math.floor(due)));
     if (count > 0) {
-      give(pot, group, policy, count);
+      give(totals, group, policy, count);
       policy.stage = stage;
     } else {
       waiting--;
@@ -145,7 +145,7 @@ function fill(pot: Pot, tier: Group[], stage: Stage): void {
  */
 export function allocate(limits: Amounts, terms: readonly Terms[], demands: readonly Demand[]): Allocation {
   const nothing = (): Amounts => forEachLimit(limits, () => 0);
-  const pot = { limits, used: nothing() };
+  const totals = { limits, used: nothing() };
   const groups = new Map<number, Group>();
   const policies = demands.map(({ entry, wanted, minimum, size }, order): Policy => {
     const step = dominantPart(size, limits);
@@ -173,11 +173,11 @@ export function allocate(limits: Amounts, terms: readonly Terms[], demands: read
     };
     groups.set(entry, group);
     group.policies.push(policy);
-    give(pot, group, policy, minimum);
+    give(totals, group, policy, minimum);
     return policy;
   });
-  const minimums = { ...pot.used };
+  const minimums = { ...totals.used };
   const tiers = [...Map.groupBy(groups.values(), (group) => group.terms.priority)].sort(([a], [b]) => b - a);
-  for (const stage of ['Guaranteed', 'Weighted'] as const) for (const [, tier] of tiers) fill(pot, tier, stage);
-  return { shares: policies.map(({ count, stage }) => ({ count, stage })), minimums, allocated: pot.used };
+  for (const stage of ['Guaranteed', 'Weighted'] as const) for (const [, tier] of tiers) fill(totals, tier, stage);
+  return { shares: policies.map(({ count, stage }) => ({ count, stage })), minimums, allocated: totals.used };
 }

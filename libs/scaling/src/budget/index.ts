@@ -13,7 +13,7 @@ export {
   isOvercommitted,
   limitsResources,
   needBeyond,
-  seatAfter,
-} from './seat.ts';
-export { MINIMUM_PATIENCE_MS, NEW_SEAT, type Instant, type Seat, type Workload } from './seat.ts';
+  memberStateAfter,
+} from './member-state.ts';
+export { MINIMUM_PATIENCE_MS, NEW_MEMBER_STATE, type Instant, type MemberState, type Workload } from './member-state.ts';
 export { standingOf, type BudgetPolicy, type Standing } from './standing.ts';

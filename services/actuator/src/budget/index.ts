@@ -121,7 +121,7 @@ function createBudgetKind(shared: Shared, resource: Resource, members: readonly 
 /** The kinds as they are under budgets, followed by Budget and ClusterBudget. */
 export function addBudgetKinds(context: ActuatorContext, kinds: readonly ActuatedKind[]): ActuatedKind[] {
   const served = context.namespace === undefined ? [BUDGETS, CLUSTER_BUDGETS] : [BUDGETS];
-  const rolls = served.map((resource) => {
+  const ledgerWatches = served.map((resource) => {
     const store = context.kube.openStore<Budget, { uid: string; policies: string[] }>({
       resource,
       namespace: context.namespace,
@@ -133,13 +133,13 @@ export function addBudgetKinds(context: ActuatorContext, kinds: readonly Actuate
     return { store, find: store.index(({ policies }) => policies) };
   });
   const budgetsOver = (policy: string): string[] =>
-    rolls.flatMap(({ store, find }) => (store.fresh ? find(policy).map(({ uid }) => uid) : []));
+    ledgerWatches.flatMap(({ store, find }) => (store.fresh ? find(policy).map(({ uid }) => uid) : []));
   const shared = { ...context, change: openLedgers(context), budgetsOver };
   return [
     ...kinds.map((kind) => underBudgets(shared, kind)),
     ...served.map((resource, index) => ({
       ...createBudgetKind(shared, resource, kinds),
-      close: () => rolls[index]?.store.close(),
+      close: () => ledgerWatches[index]?.store.close(),
     })),
   ];
 }

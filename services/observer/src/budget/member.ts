@@ -8,7 +8,7 @@ import type { Interruption, KindBinding, PolicyWatches, Reconciler } from '@tide
 import type { Action, KindTypes, Verdict } from '@tideline/scaling';
 import { BUDGET_WAITING, type Allowance, type Asked, type MemberKind, type Need } from '@tideline/scaling/budget';
 import type { ObserverContext } from '../context.ts';
-import { needsPods, openMembership, type Membership } from './membership.ts';
+import { needsPods, openLedgerKeeper, type LedgerKeeper } from './ledger-keeper.ts';
 import type { FollowedPods, PodSource } from './pods.ts';
 import type { TrackedBudget } from './tracker.ts';
 
@@ -22,8 +22,8 @@ export interface MemberBinding<Policy, Types extends KindTypes> extends KindBind
 type Read<Types extends KindTypes> = ReturnType<PolicyWatches<unknown, Types>['read']>;
 
 /** One evaluation under a budget. */
-interface Turn<Types extends KindTypes> {
-  membership: Membership;
+interface Evaluation<Types extends KindTypes> {
+  ledgers: LedgerKeeper;
   member: MemberKind<Types>;
   asked: Asked<Types>;
   allowance: Allowance;
@@ -42,12 +42,12 @@ function growthOf(action: Action | undefined): { to: number; growth: Plain<Budge
 }
 
 /** Puts a claim ahead of a growth, and keeps the ledgers up to date after anything else. */
-function guarded<Types extends KindTypes>(turn: Turn<Types>, command: Command, need: Need): Command {
-  const { membership, member, asked, allowance, enqueue } = turn;
+function guarded<Types extends KindTypes>(evaluation: Evaluation<Types>, command: Command, need: Need): Command {
+  const { ledgers, member, asked, allowance, enqueue } = evaluation;
   const count = member.counted(asked);
   const grows = growthOf(command.action);
-  const changes = grows ? membership.claim(count, grows.to, need) : [];
-  if (!changes || !command.action) membership.settle(count, need);
+  const changes = grows ? ledgers.claim(count, grows.to, need) : [];
+  if (!changes || !command.action) ledgers.settle(count, need);
   if (!changes) {
     const message =
       grows && grows.to > allowance.count ? allowance.message : 'its budget has yet to record its last change';
@@ -60,20 +60,20 @@ function guarded<Types extends KindTypes>(turn: Turn<Types>, command: Command, n
     ...command,
     action: grows ? { case: 'budget', value: { changes, growth: grows.growth } } : action,
     succeeded(outcome) {
-      membership.acted(action, changes);
+      ledgers.acted(action, changes);
       command.succeeded?.(outcome);
       enqueue();
     },
     failed(problem) {
       // A refused claim may have been made all the same, and the next evaluation finds out.
-      if (!grows) membership.settle(count, need);
+      if (!grows) ledgers.settle(count, need);
       command.failed?.(problem);
     },
   };
 }
 
-function underBudget<Types extends KindTypes>(turn: Turn<Types>, task: DecisionTask): DecisionTask {
-  const { membership, member, asked } = turn;
+function underBudget<Types extends KindTypes>(evaluation: Evaluation<Types>, task: DecisionTask): DecisionTask {
+  const { ledgers, member, asked } = evaluation;
 
   function plan(given: Verdict<Types['answer']>, need?: Need): ReturnType<DecisionTask['plan']> {
     const verdict = member.capped(asked, given);
@@ -85,12 +85,12 @@ function underBudget<Types extends KindTypes>(turn: Turn<Types>, task: DecisionT
     });
     return 'objection' in planned
       ? planned
-      : guarded(turn, { ...planned, reasons }, need ?? member.needOf(asked, verdict));
+      : guarded(evaluation, { ...planned, reasons }, need ?? member.needOf(asked, verdict));
   }
 
   return {
     ...task,
-    requeueAtMs: Math.min(task.requeueAtMs ?? Infinity, turn.allowance.endsAtMs ?? Infinity),
+    requeueAtMs: Math.min(task.requeueAtMs ?? Infinity, evaluation.allowance.endsAtMs ?? Infinity),
     plan: (answer) =>
       answer.kind.case === task.question.case
         ? plan({ answer: answer.kind.value as Plain<Types['answer']>, reasons: answer.reasons })
@@ -98,12 +98,12 @@ function underBudget<Types extends KindTypes>(turn: Turn<Types>, task: DecisionT
     withoutDecider() {
       const need = member.needOf(asked, undefined);
       const bounded = task.withoutDecider();
-      if (bounded) return guarded(turn, bounded, need);
+      if (bounded) return guarded(evaluation, bounded, need);
       // A decider that is down, or was never registered, must not let a policy keep what it has borrowed.
       const still = member.standstill && { answer: member.standstill(asked), reasons: [] };
       const shrunk = still && member.capped(asked, still) !== still ? plan(still, need) : undefined;
       if (shrunk && !('objection' in shrunk)) return shrunk;
-      membership.settle(member.counted(asked), need);
+      ledgers.settle(member.counted(asked), need);
       return undefined;
     },
   };
@@ -119,14 +119,14 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
   const { budgets } = context;
   const { member } = binding;
   let policy = first;
-  let membership: Membership | undefined;
+  let ledgers: LedgerKeeper | undefined;
   let pods: { key: unknown; followed: FollowedPods } | undefined;
   let observed: { input: Types['input']; allowance: Allowance } | undefined;
   let waiting = false;
 
   const stopListening = budgets.onChange(first.metadata.uid, () => {
     const over = budgets.over(policy);
-    if (over && (waiting || (membership ? membership.isConcerned(over) : over.length > 0))) enqueue();
+    if (over && (waiting || (ledgers ? ledgers.isConcerned(over) : over.length > 0))) enqueue();
   });
 
   function followPods(source: PodSource | undefined, requests: boolean): FollowedPods | undefined {
@@ -140,11 +140,11 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
 
   function leave(over: readonly TrackedBudget[]): void {
     followPods(undefined, false);
-    membership?.observe(over, undefined);
-    membership?.settle(0, undefined);
+    ledgers?.observe(over, undefined);
+    ledgers?.settle(0, undefined);
     if (over.length > 0) return;
-    membership?.close();
-    membership = undefined;
+    ledgers?.close();
+    ledgers = undefined;
   }
 
   function readUnder(over: readonly TrackedBudget[], read: Extract<Read<Types>, { next: 'decide' }>): Read<Types> {
@@ -158,9 +158,9 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
       ...found,
       replicated: !!source?.target,
     };
-    const allowance = membership?.observe(over, workload);
+    const allowance = ledgers?.observe(over, workload);
     if (!allowance) {
-      membership?.settle(workload.count, undefined);
+      ledgers?.settle(workload.count, undefined);
       return read;
     }
     observed = { input: member.withAllowance(read.input, allowance), allowance };
@@ -172,9 +172,9 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
     const over = budgets.over(policy);
     waiting = !over;
     if (!over) return read.next === 'decide' ? WAIT : read;
-    if (over.length === 0 && !membership) return read;
+    if (over.length === 0 && !ledgers) return read;
     if (read.next === 'wait' || (read.next === 'report' && UNREADABLE.has(read.problem.reason))) return read;
-    membership ??= openMembership(context, () => policy, enqueue);
+    ledgers ??= openLedgerKeeper(context, () => policy, enqueue);
     const isDryRun = (policy.spec as { dryRun?: boolean }).dryRun === true;
     if (read.next === 'decide' && over.length > 0 && !isDryRun) return readUnder(over, read);
     leave(over);
@@ -184,7 +184,7 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
   const watch: typeof binding.watch = (...given) => {
     const watches = binding.watch(...given);
     const impairment: typeof watches.impairment = () =>
-      watches.impairment?.() ?? membership?.problem() ?? pods?.followed.problem();
+      watches.impairment?.() ?? ledgers?.problem() ?? pods?.followed.problem();
     return { ...watches, read: () => amend(watches.read()), impairment };
   };
   const reconciler = reconcileKind({ ...binding, watch }, context, first, enqueue);
@@ -196,18 +196,18 @@ export function reconcileMember<Policy extends PolicyObject, Types extends KindT
     },
     observe(nowMs) {
       const task = reconciler.observe(nowMs);
-      if (!observed || !membership) return task;
+      if (!observed || !ledgers) return task;
       const { input, allowance } = observed;
       if (task.next !== 'decide') {
-        membership.settle(member.observed(input).count, undefined);
+        ledgers.settle(member.observed(input).count, undefined);
         return task;
       }
       const asked = { input, question: task.question.value as Plain<Types['question']>, nowMs };
-      return underBudget({ membership, member, asked, allowance, enqueue }, task);
+      return underBudget({ ledgers, member, asked, allowance, enqueue }, task);
     },
     close() {
       stopListening();
-      membership?.close();
+      ledgers?.close();
       pods?.followed.close();
       reconciler.close();
     },

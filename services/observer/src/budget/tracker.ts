@@ -36,7 +36,7 @@ export interface TrackerContext {
 
 // Growth waits for policies that have yet to report. After an edit or a restart that must outlast a dead observer's
 // Lease. For newcomers it is brief and rare, so that no tenant can hold a budget up by creating policies.
-const ROLL_CALL = { fullMs: 30_000, briefMs: 2000, briefEveryMs: 10_000, checkMs: 500 };
+const REPORT_WAIT = { fullMs: 30_000, briefMs: 2000, briefEveryMs: 10_000, checkMs: 500 };
 
 const ledgerOf = ({ status }: Budget): LedgerEntry[] => status?.claim?.entries ?? [];
 
@@ -47,9 +47,9 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
   let recorded = new Map(ledgerOf(first).map((entry) => [entry.uid, entry]));
   let standing: Standing | undefined;
   let selected = new WeakMap<Labels, number>();
-  let rollCall = { sinceMs: clock.monotonic(), untilMs: clock.monotonic() + ROLL_CALL.fullMs };
+  let reportWait = { sinceMs: clock.monotonic(), untilMs: clock.monotonic() + REPORT_WAIT.fullMs };
   let cancelCheck: Cancel | undefined;
-  let toTell: Set<string> | undefined;
+  let toNotify: Set<string> | undefined;
 
   function entryOf(candidate: Candidate | undefined): number | undefined {
     if (!candidate?.labels) return undefined;
@@ -66,7 +66,7 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
   }
 
   function countUnreported(): number {
-    if (clock.monotonic() >= rollCall.untilMs) return 0;
+    if (clock.monotonic() >= reportWait.untilMs) return 0;
     const resources = Object.keys(policy.limits);
     let count = 0;
     for (const candidate of candidates.within(object.metadata.namespace)) {
@@ -75,7 +75,7 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
       if (!complete && entryOf(candidate) !== undefined && candidate.willReport) count++;
     }
     if (count > 0)
-      cancelCheck ??= clock.after(ROLL_CALL.checkMs, () => {
+      cancelCheck ??= clock.after(REPORT_WAIT.checkMs, () => {
         cancelCheck = undefined;
         changed();
       });
@@ -85,19 +85,19 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
   /** Changes that come together, as in a list, are told once. */
   function changed(...others: string[]): void {
     standing = undefined;
-    if (!toTell)
+    if (!toNotify)
       queueMicrotask(() => {
-        const uids = new Set([object.metadata.uid, ...(toTell ?? []), ...recorded.keys()]);
-        toTell = undefined;
+        const uids = new Set([object.metadata.uid, ...(toNotify ?? []), ...recorded.keys()]);
+        toNotify = undefined;
         for (const uid of uids) context.notify(uid);
       });
-    toTell ??= new Set();
-    for (const uid of others) toTell.add(uid);
+    toNotify ??= new Set();
+    for (const uid of others) toNotify.add(uid);
   }
 
-  function callRoll(forMs: number): void {
+  function awaitReports(forMs: number): void {
     const nowMs = clock.monotonic();
-    rollCall = { sinceMs: nowMs, untilMs: Math.max(rollCall.untilMs, nowMs + forMs) };
+    reportWait = { sinceMs: nowMs, untilMs: Math.max(reportWait.untilMs, nowMs + forMs) };
   }
 
   function reselect(): void {
@@ -129,7 +129,7 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
       const [previous, before] = [object, recorded];
       object = next;
       const edited = next.metadata.generation !== previous.metadata.generation;
-      if (edited || (before.size > 0 && !next.status?.claim)) callRoll(ROLL_CALL.fullMs);
+      if (edited || (before.size > 0 && !next.status?.claim)) awaitReports(REPORT_WAIT.fullMs);
       if (edited) policy = toBudgetPolicy(next);
       if (edited) reselect();
       const ledger = ledgerOf(next);
@@ -139,8 +139,8 @@ export function trackBudget(context: TrackerContext, first: Budget): Tracker {
     },
     sawPolicy({ namespace, uid }) {
       if (!recorded.has(uid) && !isSelected(namespace, uid)) return;
-      if (!recorded.has(uid) && clock.monotonic() >= rollCall.sinceMs + ROLL_CALL.briefEveryMs)
-        callRoll(ROLL_CALL.briefMs);
+      if (!recorded.has(uid) && clock.monotonic() >= reportWait.sinceMs + REPORT_WAIT.briefEveryMs)
+        awaitReports(REPORT_WAIT.briefMs);
       changed(uid);
     },
     reselect,

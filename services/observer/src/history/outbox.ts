@@ -25,7 +25,7 @@ const MAX_LENGTH = 16 * 2 ** 20;
 const BATCH = { entries: 100, length: 500_000 };
 const GATHER_MS = 200;
 const RETRY = { firstMs: 250, maxMs: 2000 };
-const FAREWELL_MS = 2000;
+const CLOSE_TIMEOUT_MS = 2000;
 
 const finite = (_key: string, value: unknown): unknown =>
   typeof value === 'number' && !Number.isFinite(value) ? undefined : value;
@@ -116,7 +116,7 @@ export function openOutbox(
     async close() {
       closing.abort();
       const delivered = new AbortController();
-      await Promise.race([delivering, sleep(clock, FAREWELL_MS, delivered.signal)]);
+      await Promise.race([delivering, sleep(clock, CLOSE_TIMEOUT_MS, delivered.signal)]);
       delivered.abort();
     },
   };

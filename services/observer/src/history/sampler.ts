@@ -12,10 +12,10 @@ interface Track {
   /** How the policy has stood since `startAtMs`. */
   open: Sample;
   /** Ended samples, merged until they are long enough to send. */
-  brief: Sample | undefined;
+  unsent: Sample | undefined;
   evaluated: boolean;
   /** Of the last decision that was sent. */
-  gist: string | undefined;
+  summary: string | undefined;
   decidedAtMs: number;
   /** When the token bucket for its decisions will be full again. Monotonic. */
   refilledMs: number;
@@ -57,7 +57,7 @@ function sampleOf(view: Plain<PolicyView>, nowMs: number): Sample {
   };
 }
 
-function gistOf({ latest, conditions }: Plain<PolicyView>): string {
+function summaryOf({ latest, conditions }: Plain<PolicyView>): string {
   return [latest?.reason, latest?.to, ...conditions.map(({ status, reason }) => status + reason)].join();
 }
 
@@ -73,19 +73,19 @@ export function startSampler(
   // Samples go on by the clock as it was until the next tick, which ends them all.
   const now = (): number => Math.round(clock.now() - clockSteps() + steppedMs);
 
-  function sendBrief({ ref: policy }: PolicyLoop, track: Track): void {
-    const { brief: value } = track;
+  function sendUnsent({ ref: policy }: PolicyLoop, track: Track): void {
+    const { unsent: value } = track;
     if (value && value.endAtMs > value.startAtMs) outbox.add({ policy, what: { case: 'sample', value } });
-    track.brief = undefined;
+    track.unsent = undefined;
   }
 
   function cut(loop: PolicyLoop, track: Track, next: Sample): void {
     const endAtMs = Math.max(now(), track.open.startAtMs);
     const ended = { ...track.open, endAtMs };
     const long = endAtMs - ended.startAtMs >= pace.shortestMs;
-    if (long && track.brief?.startAtMs !== ended.startAtMs) sendBrief(loop, track);
-    track.brief = track.brief ? merge(track.brief, ended) : ended;
-    if (long) sendBrief(loop, track);
+    if (long && track.unsent?.startAtMs !== ended.startAtMs) sendUnsent(loop, track);
+    track.unsent = track.unsent ? merge(track.unsent, ended) : ended;
+    if (long) sendUnsent(loop, track);
     track.open = { ...next, startAtMs: endAtMs };
   }
 
@@ -93,7 +93,7 @@ export function startSampler(
     const nowMs = clock.monotonic();
     if (!view.latest || nowMs < track.refilledMs - DECISIONS.burst * DECISIONS.refillMs) return;
     track.refilledMs = Math.max(track.refilledMs, nowMs) + DECISIONS.refillMs;
-    track.gist = gistOf(view);
+    track.summary = summaryOf(view);
     // The time tells one decision from another.
     track.decidedAtMs =
       view.latest.decidedAtMs === Math.floor(track.decidedAtMs) ? track.decidedAtMs + 0.01 : view.latest.decidedAtMs;
@@ -103,25 +103,25 @@ export function startSampler(
     outbox.add({ policy, what: { case: 'decision', value: { ...view, latest, budget } } });
   }
 
-  function look(loop: PolicyLoop, changed: boolean): void {
+  function takeSample(loop: PolicyLoop, changed: boolean): void {
     const view = loop.view();
     const sample = sampleOf(view, now());
-    const fresh = { brief: undefined, evaluated: false, gist: undefined, decidedAtMs: 0, refilledMs: -Infinity };
+    const fresh = { unsent: undefined, evaluated: false, summary: undefined, decidedAtMs: 0, refilledMs: -Infinity };
     const track = tracks.get(loop) ?? { ...fresh, open: sample };
     tracks.set(loop, track);
     track.evaluated = false;
     if (!sameFigures(track.open, sample)) cut(loop, track, sample);
     // A hold begins without any change of the status, and a pool's status changes without any decision.
-    if ((changed && view.latest?.acted) || gistOf(view) !== track.gist) sendDecision(loop, track, view);
+    if ((changed && view.latest?.acted) || summaryOf(view) !== track.summary) sendDecision(loop, track, view);
   }
 
   function advance(loop: PolicyLoop, track: Track, ending: boolean): void {
-    if (track.evaluated && !ending) look(loop, false);
+    if (track.evaluated && !ending) takeSample(loop, false);
     const nowMs = now();
-    const unsentMs = nowMs - (track.brief ?? track.open).startAtMs;
-    if (ending || unsentMs >= (track.brief ? pace.shortestMs : pace.longestMs)) {
+    const unsentMs = nowMs - (track.unsent ?? track.open).startAtMs;
+    if (ending || unsentMs >= (track.unsent ? pace.shortestMs : pace.longestMs)) {
       cut(loop, track, track.open);
-      sendBrief(loop, track);
+      sendUnsent(loop, track);
     }
   }
 
@@ -141,7 +141,7 @@ export function startSampler(
   let cancelTick = clock.after(TICK_MS, tick);
   const stopListening = controller.onEvaluation((loop, changed) => {
     const track = tracks.get(loop);
-    if (changed || !track) look(loop, changed);
+    if (changed || !track) takeSample(loop, changed);
     else track.evaluated = true;
   });
   return () => {

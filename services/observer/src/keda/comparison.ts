@@ -15,30 +15,30 @@ export interface ComparisonOptions {
   onChange(leadMs: number | undefined): void;
 }
 
-interface Wish {
+interface WantedCount {
   wanted: number;
   sinceMs: number;
 }
 
-const MAX_WISHES = 64;
+const MAX_WANTED_COUNTS = 64;
 
 /** Since when Tideline has wanted, without a break, to go at least as far as the count now has. */
-function foreseenSince(wishes: readonly Wish[], from: number, to: number): number | undefined {
-  const lastShort = wishes.findLastIndex(({ wanted }) => (to > from ? wanted < to : wanted > to));
-  return wishes[lastShort + 1]?.sinceMs;
+function foreseenSince(wantedCounts: readonly WantedCount[], from: number, to: number): number | undefined {
+  const lastShort = wantedCounts.findLastIndex(({ wanted }) => (to > from ? wanted < to : wanted > to));
+  return wantedCounts[lastShort + 1]?.sinceMs;
 }
 
 export function createComparison(options: ComparisonOptions): Comparison {
   let last: { actual: number; wanted: number; atMs: number } | undefined;
   // What was wanted since the two counts last agreed.
-  let wishes: Wish[] = [];
+  let wantedCounts: WantedCount[] = [];
   let differsSinceMs: number | undefined;
   let lastLeadMs: number | undefined;
   const totals = { sinceMs: 0, changes: 0, sooner: 0, leadMs: 0, differedMs: 0 };
 
   function countChange(from: number, to: number, nowMs: number): void {
     if (to === from || (to < from && options.growthOnly)) return;
-    const sinceMs = foreseenSince(wishes, from, to);
+    const sinceMs = foreseenSince(wantedCounts, from, to);
     const leadMs = sinceMs === undefined ? undefined : nowMs - sinceMs;
     totals.changes++;
     if (leadMs !== undefined) {
@@ -59,8 +59,8 @@ export function createComparison(options: ComparisonOptions): Comparison {
       totals.differedMs = differedMs(nowMs);
       last = { actual, wanted, atMs: nowMs };
       differsSinceMs = actual === wanted ? undefined : (differsSinceMs ?? nowMs);
-      if (actual === wanted) wishes = [];
-      else if (wishes.at(-1)?.wanted !== wanted) wishes = [...wishes.slice(1 - MAX_WISHES), { wanted, sinceMs: nowMs }];
+      if (actual === wanted) wantedCounts = [];
+      else if (wantedCounts.at(-1)?.wanted !== wanted) wantedCounts = [...wantedCounts.slice(1 - MAX_WANTED_COUNTS), { wanted, sinceMs: nowMs }];
     },
     view: (nowMs) =>
       last && {

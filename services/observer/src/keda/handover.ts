@@ -10,7 +10,7 @@ import type { LabelledNamespaces } from './namespaces.ts';
 import type { KedaObject } from './objects.ts';
 
 /** What to do in one evaluation. `inCharge` says whether the object's status is Tideline's to write. */
-export interface Turn {
+export interface HandoverTask {
   task: Interruption | { next: 'shadow' | 'scale' };
   inCharge: boolean;
 }
@@ -19,7 +19,7 @@ export interface Turn {
 export interface Handover {
   /** The object has changed. */
   update(): void;
-  next(fitness: Fitness): Turn;
+  next(fitness: Fitness): HandoverTask;
   close(): void;
 }
 
@@ -97,14 +97,14 @@ export function followHandover(
   }
 
   /** Records the Event in an evaluation of its own, unless it was the last one. */
-  function warning({ reason, message }: Problem, then: Turn): Turn {
+  function warning({ reason, message }: Problem, then: HandoverTask): HandoverTask {
     if (message === lastWarning) return then;
     lastWarning = message;
     const command = { reason, events: [{ reason, message, warning: true }], succeeded: wake };
     return { task: { next: 'act', command }, inCharge: then.inCharge };
   }
 
-  function write(next: Write): Turn {
+  function write(next: Write): HandoverTask {
     const { step } = next;
     if (refused?.step === step) {
       // An object that cannot be given back stays paused in KEDA, so it must go on being scaled.
@@ -129,21 +129,21 @@ export function followHandover(
     return { task: { next: 'act', command }, inCharge: false };
   }
 
-  function finalize(): Turn {
+  function finalize(): HandoverTask {
     const keepCount = hpas()?.ofKeda.length === 0 && writers.objection(current()) !== undefined;
     const command = { action: { case: 'restore', value: { keepCount } } as const, reason: 'Released' };
     return { task: { next: 'act', command }, inCharge: false };
   }
 
-  function leftToKeda(next: Extract<HandoverStep, { step: 'shadow' | 'standBy' }>): Turn {
+  function leftToKeda(next: Extract<HandoverStep, { step: 'shadow' | 'standBy' }>): HandoverTask {
     const problem = { reason: next.step === 'shadow' ? 'StaysWithKeda' : KEDA_RUNNING, message: next.why ?? '' };
-    const turn: Turn = {
+    const handoverTask: HandoverTask = {
       task: next.step === 'shadow' ? { next: 'shadow' } : { next: 'report', problem },
       inCharge: false,
     };
-    if (next.why !== undefined) return warning(problem, turn);
+    if (next.why !== undefined) return warning(problem, handoverTask);
     lastWarning = undefined;
-    return turn;
+    return handoverTask;
   }
 
   return {

@@ -49,7 +49,7 @@ export async function addKedaKinds(
 ): Promise<ControlledKind[]> {
   const handover = settings.mode === 'shadow' ? undefined : openHandover(context, settings);
   // An observer that only shadows gives way to those that may write.
-  const seniors = handover
+  const writingObservers = handover
     ? undefined
     : watchLiveLeases(context, groupSelection(settings.leaseNamespace, DEFAULT_GROUP));
   const shared = {
@@ -80,11 +80,11 @@ export async function addKedaKinds(
   // Otherwise the kind that is listed first would find no rival for its targets.
   if (handover) await firstLists([objects, ...natives.map(({ policies }) => policies)], context.clock);
   return [
-    ...natives.map((kind) => (seniors ? onStandby(kind, seniors) : kind)),
+    ...natives.map((kind) => (writingObservers ? onStandby(kind, writingObservers) : kind)),
     observe(scaledObjects, objects, {
       open: reconcileReplicas(context, objects),
       close() {
-        for (const open of [objects, seniors, handover?.operator, handover?.namespaces]) open?.close();
+        for (const open of [objects, writingObservers, handover?.operator, handover?.namespaces]) open?.close();
       },
     }),
     observe(

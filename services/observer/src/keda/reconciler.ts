@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PolicyObject } from '@tideline/api/schema';
 import { partsOf, type Enqueue, type ReconciledStatus, type Reconciler, type Task } from '@tideline/controller';
 import type { Fitness, State } from '@tideline/keda';
-import { followHandover, type HandoverOptions, type Turn } from './handover.ts';
+import { followHandover, type HandoverOptions, type HandoverTask } from './handover.ts';
 import type { KedaObject } from './objects.ts';
 import type { Shadow } from './shadow.ts';
 import { followTranslation, type TranslatorOptions, type Usable } from './translator.ts';
@@ -28,7 +28,7 @@ interface Native<Spec> {
 
 const triggersOf = ({ given }: KedaObject<unknown>): unknown => (given as { triggers?: unknown } | undefined)?.triggers;
 
-const SHADOWING: Turn = { task: { next: 'shadow' }, inCharge: false };
+const SHADOWING: HandoverTask = { task: { next: 'shadow' }, inCharge: false };
 
 // An object that is not being scaled keeps what it last said, and above all its checkpoint.
 function undecided({ status }: KedaObject<unknown>): ReconciledStatus {
@@ -121,18 +121,18 @@ export function reconcileKedaObject<Spec>(
       handover?.update();
     },
     observe(nowMs) {
-      const turn = handover?.next(fitness()) ?? SHADOWING;
-      const { task } = turn;
+      const handoverTask = handover?.next(fitness()) ?? SHADOWING;
+      const { task } = handoverTask;
       nativeTask = undefined;
       if (task.next === 'wait') return task;
-      ({ inCharge } = turn);
+      ({ inCharge } = handoverTask);
       if (task.next === 'report' || (!inCharge && native?.dryRun === false)) closeNative();
       if (task.next === 'report' || task.next === 'act') return task;
       return observeNative(task.next === 'shadow', nowMs);
     },
     status() {
       const status = native?.reconciler.status() ?? undecided(object);
-      translator.setDoubt(status.conditions.some((one) => one.type === 'Ready' && one.status === 'False'));
+      translator.setFailing(status.conditions.some((one) => one.type === 'Ready' && one.status === 'False'));
       noteTrial(status);
       return { ...status, withheld: !inCharge };
     },

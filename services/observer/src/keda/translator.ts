@@ -24,7 +24,7 @@ export interface Translator<Spec> {
   readonly result: Result<Spec> | undefined;
   update(object: KedaObject<Spec>): void;
   /** While a signal fails, its credentials are read more often. */
-  setDoubt(doubted: boolean): void;
+  setFailing(failing: boolean): void;
   close(): void;
 }
 
@@ -59,7 +59,7 @@ export function followTranslation<Spec>(
   const { served, clock } = options;
   let object = first;
   let result: Result<Spec> | undefined;
-  let doubted = false;
+  let failing = false;
   let attempts = 0;
   let round = 0;
   let cancelTimer: Cancel | undefined;
@@ -92,7 +92,7 @@ export function followTranslation<Spec>(
     cancelTimer?.();
     const { next, troubled } = await translate();
     if (round !== thisRound) return;
-    schedule(troubled || doubted);
+    schedule(troubled || failing);
     if (isDeepStrictEqual(next, result)) return;
     result = next;
     onChange();
@@ -113,9 +113,9 @@ export function followTranslation<Spec>(
       [result, attempts] = [undefined, 0];
       void refresh();
     },
-    setDoubt(now) {
-      const began = now && !doubted;
-      doubted = now;
+    setFailing(now) {
+      const began = now && !failing;
+      failing = now;
       if (began && result) schedule(true);
     },
     close() {

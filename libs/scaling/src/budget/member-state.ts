@@ -1,4 +1,4 @@
-// One policy's place in one budget: what it may have, and what the ledger must say of it.
+// One policy under one budget: what it may have, and what the ledger must say of it.
 import {
   allowanceOf,
   BUDGET_WAITING,
@@ -15,12 +15,12 @@ import type { Need } from './members.ts';
 import type { Standing } from './standing.ts';
 
 /** What is remembered between evaluations. Its times are by a monotonic clock. */
-export interface Seat {
+export interface MemberState {
   inFlight: InFlight;
   overSinceMs?: number | undefined;
 }
 
-export const NEW_SEAT: Seat = { inFlight: NOTHING_IN_FLIGHT };
+export const NEW_MEMBER_STATE: MemberState = { inFlight: NOTHING_IN_FLIGHT };
 
 /** A policy's workload as it is observed. */
 export interface Workload {
@@ -52,22 +52,22 @@ function usageOf(standing: Standing, workload: Workload, count: number): ReturnT
 }
 
 /** `current` is false while the ledger has yet to show the policy's own last change. */
-export function seatAfter(
-  seat: Seat,
+export function memberStateAfter(
+  state: MemberState,
   standing: Standing,
   workload: Workload & { current: boolean },
   now: Instant,
-): Seat {
+): MemberState {
   const { uid, count, passedOn, replicated, current } = workload;
-  const known = current ? afterEntry(seat.inFlight, standing.entries.get(uid), now) : seat.inFlight;
+  const known = current ? afterEntry(state.inFlight, standing.entries.get(uid), now) : state.inFlight;
   const present = replicated ? (podsUnder(standing, workload)?.present ?? passedOn) : undefined;
   return {
     inFlight: afterObserving(known, count, present, now.monotonicMs),
-    overSinceMs: isOverShare(standing, uid, count) ? (seat.overSinceMs ?? now.monotonicMs) : undefined,
+    overSinceMs: isOverShare(standing, uid, count) ? (state.overSinceMs ?? now.monotonicMs) : undefined,
   };
 }
 
-export function allowanceFor({ overSinceMs }: Seat, standing: Standing, workload: Workload, now: Instant): Allowance {
+export function allowanceFor({ overSinceMs }: MemberState, standing: Standing, workload: Workload, now: Instant): Allowance {
   const { uid, count } = workload;
   const position = { uid, ...usageOf(standing, workload, count), overSinceMs };
   const found = allowanceOf(standing, position, now.monotonicMs);
@@ -91,7 +91,7 @@ function greater(a: Amounts, b: Amounts): Amounts {
 
 /** The policy's entry as it should be: now, or with `growsTo`, before a write that adds replicas or Jobs. */
 export function holdingOf(
-  seat: Seat,
+  state: MemberState,
   standing: Standing,
   workload: Workload & { growsTo?: number | undefined },
   need: Need,
@@ -101,7 +101,7 @@ export function holdingOf(
   const recorded = standing.entries.get(uid) ?? UNRECORDED;
   // Unknown is not zero: nothing is given up on a view that may be out of date.
   const kept = workload.stale || pods?.stale ? recorded : UNRECORDED;
-  const held = usageOf(standing, workload, Math.max(heldAt(seat.inFlight, count).count, passedOn, growsTo, kept.count));
+  const held = usageOf(standing, workload, Math.max(heldAt(state.inFlight, count).count, passedOn, growsTo, kept.count));
   const grown = forEachLimit(usageOf(standing, workload, count).used, (resource, amount) =>
     rounded(amount + (growsTo - count) * amountOf(held.size, resource)),
   );

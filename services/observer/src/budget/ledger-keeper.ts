@@ -16,10 +16,10 @@ import {
   limitsResources,
   MINIMUM_PATIENCE_MS,
   needBeyond,
-  NEW_SEAT,
-  seatAfter,
+  NEW_MEMBER_STATE,
+  memberStateAfter,
 } from '@tideline/scaling/budget';
-import type { Allowance, BudgetPolicy, Holding, Instant, Need, Seat, Workload } from '@tideline/scaling/budget';
+import type { Allowance, BudgetPolicy, Holding, Instant, Need, MemberState, Workload } from '@tideline/scaling/budget';
 import { backoffMs, type Cancel, type Clock } from '@tideline/timing';
 import type { Budgets } from './budgets.ts';
 import type { TrackedBudget } from './tracker.ts';
@@ -27,7 +27,7 @@ import type { TrackedBudget } from './tracker.ts';
 type Change = Plain<LedgerChange>;
 
 /** Keeps one policy's entries in the ledgers of its budgets. Only its evaluations call this, so one call at a time. */
-export interface Membership {
+export interface LedgerKeeper {
   /** Starts an evaluation. The workload is absent for a policy that scales nothing, which leaves every budget. */
   observe(over: readonly TrackedBudget[], workload: Workload | undefined): Allowance | undefined;
   /** Brings the entries up to date, in the background. Without a need, the last one on record stands. */
@@ -42,10 +42,10 @@ export interface Membership {
   close(): void;
 }
 
-interface Place {
+interface BudgetLink {
   budget: TrackedBudget;
   member: boolean;
-  seat: Seat;
+  state: MemberState;
   allowance?: Allowance | undefined;
   /** Our last change, until the watch shows it. */
   awaited?: { sequence: number; untilMs: number } | undefined;
@@ -59,13 +59,13 @@ const MINOR_SPACING_MS = 5000;
 const RETRY = { firstMs: 25, maxMs: 3000 };
 const QUIET_FAILURES = 2;
 
-export function openMembership(
+export function openLedgerKeeper(
   { budgets, clock }: { budgets: Budgets; clock: Clock },
   policy: () => PolicyObject,
   enqueue: () => void,
-): Membership {
+): LedgerKeeper {
   const { uid } = policy().metadata;
-  let places: Place[] = [];
+  let links: BudgetLink[] = [];
   // What each budget's spec was at the last evaluation.
   let specs: BudgetPolicy[] = [];
   let workload: Workload | undefined;
@@ -77,9 +77,9 @@ export function openMembership(
   let closed = false;
 
   const now = (): Instant => ({ wallMs: clock.now(), monotonicMs: clock.monotonic() });
-  const sequenceIn = ({ budget }: Place): number => budget.standing().entries.get(uid)?.sequence ?? 0;
-  const members = (): Place[] => places.filter(({ member }) => member);
-  const isBusy = (): boolean => writing || places.some(({ awaited }) => awaited);
+  const sequenceIn = ({ budget }: BudgetLink): number => budget.standing().entries.get(uid)?.sequence ?? 0;
+  const members = (): BudgetLink[] => links.filter(({ member }) => member);
+  const isBusy = (): boolean => writing || links.some(({ awaited }) => awaited);
 
   function wakeAt(atMs: number): void {
     if (closed || atMs >= (timer?.atMs ?? Infinity)) return;
@@ -91,58 +91,58 @@ export function openMembership(
     timer = { atMs, cancel };
   }
 
-  function look(place: Place): void {
-    const { awaited, budget } = place;
-    if (awaited && (sequenceIn(place) >= awaited.sequence || clock.monotonic() >= awaited.untilMs))
-      place.awaited = undefined;
-    if (place.awaited) wakeAt(place.awaited.untilMs);
-    place.member = workload !== undefined && budget.selects(policy());
-    if (!workload || !place.member) return;
-    place.seat = seatAfter(place.seat, budget.standing(), { ...workload, current: !place.awaited }, now());
-    place.allowance = allowanceFor(place.seat, budget.standing(), workload, now());
+  function refresh(link: BudgetLink): void {
+    const { awaited, budget } = link;
+    if (awaited && (sequenceIn(link) >= awaited.sequence || clock.monotonic() >= awaited.untilMs))
+      link.awaited = undefined;
+    if (link.awaited) wakeAt(link.awaited.untilMs);
+    link.member = workload !== undefined && budget.selects(policy());
+    if (!workload || !link.member) return;
+    link.state = memberStateAfter(link.state, budget.standing(), { ...workload, current: !link.awaited }, now());
+    link.allowance = allowanceFor(link.state, budget.standing(), workload, now());
   }
 
-  function changeOf(place: Place, holding: Holding | undefined): Change {
-    const { name, namespace, uid: budgetUid } = place.budget.object.metadata;
-    return { budget: name, cluster: !namespace, budgetUid, uid, after: sequenceIn(place), holding };
+  function changeOf(link: BudgetLink, holding: Holding | undefined): Change {
+    const { name, namespace, uid: budgetUid } = link.budget.object.metadata;
+    return { budget: name, cluster: !namespace, budgetUid, uid, after: sequenceIn(link), holding };
   }
 
-  function holdings(observed: Workload & { growsTo?: number }, need: Need | undefined): [Place, Holding][] {
-    let left = need;
-    return members().map((place) => {
-      const standing = place.budget.standing();
+  function holdings(observed: Workload & { growsTo?: number }, need: Need | undefined): [BudgetLink, Holding][] {
+    let remaining = need;
+    return members().map((link) => {
+      const standing = link.budget.standing();
       const { minimum = 0 } = standing.entries.get(uid) ?? {};
-      const own = left ?? { wanted: observed.count, minimum, provisional: true };
-      left &&= needBeyond(standing, uid, left);
-      return [place, holdingOf(place.seat, standing, observed, own)];
+      const own = remaining ?? { wanted: observed.count, minimum, provisional: true };
+      remaining &&= needBeyond(standing, uid, remaining);
+      return [link, holdingOf(link.state, standing, observed, own)];
     });
   }
 
-  function isDue(place: Place, holding: Holding): boolean {
-    const difference = differenceOf(place.budget.standing(), uid, holding);
+  function isDue(link: BudgetLink, holding: Holding): boolean {
+    const difference = differenceOf(link.budget.standing(), uid, holding);
     if (difference !== 'minor') return difference === 'major';
-    const dueMs = place.writtenMs + MINOR_SPACING_MS;
+    const dueMs = link.writtenMs + MINOR_SPACING_MS;
     if (clock.monotonic() < dueMs) wakeAt(dueMs);
     return clock.monotonic() >= dueMs;
   }
 
   /** The budget's own loop removes the entry, once its last pods have gone. */
   function departures(): Change[] {
-    return places.flatMap((place) => {
-      const entry = place.member ? undefined : place.budget.standing().entries.get(uid);
+    return links.flatMap((link) => {
+      const entry = link.member ? undefined : link.budget.standing().entries.get(uid);
       if (!entry || entry.left) return [];
       const { count, size, used, pods } = entry;
-      return changeOf(place, { wanted: 0, minimum: 0, count, size, used, pods, left: true });
+      return changeOf(link, { wanted: 0, minimum: 0, count, size, used, pods, left: true });
     });
   }
 
   function wrote(changes: readonly Change[]): void {
     for (const { budgetUid, after, holding } of changes) {
-      const place = places.find(({ budget }) => budget.object.metadata.uid === budgetUid);
-      if (!place || holding?.left) continue;
-      place.seat = { ...place.seat, inFlight: { ...place.seat.inFlight, sequence: after + 1 } };
-      place.awaited = { sequence: after + 1, untilMs: clock.monotonic() + ECHO_MS };
-      place.writtenMs = clock.monotonic();
+      const link = links.find(({ budget }) => budget.object.metadata.uid === budgetUid);
+      if (!link || holding?.left) continue;
+      link.state = { ...link.state, inFlight: { ...link.state.inFlight, sequence: after + 1 } };
+      link.awaited = { sequence: after + 1, untilMs: clock.monotonic() + ECHO_MS };
+      link.writtenMs = clock.monotonic();
     }
     failing = undefined;
   }
@@ -169,12 +169,12 @@ export function openMembership(
 
   function onWritten(): void {
     // Otherwise the watch calls for the next evaluation.
-    if (places.every((place) => !place.awaited || sequenceIn(place) >= place.awaited.sequence)) enqueue();
+    if (links.every((link) => !link.awaited || sequenceIn(link) >= link.awaited.sequence)) enqueue();
     else wakeAt(clock.monotonic() + ECHO_MS);
   }
 
   /** Whether a growth goes ahead whatever the ledgers say, because it is to a minimum that has waited long enough. */
-  function mayOverdraw(growsTo: number, need: Need, lacking: readonly Place[]): boolean {
+  function mayOverdraw(growsTo: number, need: Need, lacking: readonly BudgetLink[]): boolean {
     if (growsTo > need.minimum) return false;
     const untilMs = (shortSinceMs ??= clock.monotonic()) + MINIMUM_PATIENCE_MS;
     const hopeless = lacking.length > 0 && lacking.every(({ budget }) => isOvercommitted(budget.standing()));
@@ -183,15 +183,15 @@ export function openMembership(
     return false;
   }
 
-  function hasMoved(place: Place): boolean {
-    const { budget, member, allowance, awaited, seat } = place;
-    if (sequenceIn(place) !== seat.inFlight.sequence || awaited) return sequenceIn(place) >= (awaited?.sequence ?? 0);
+  function hasMoved(link: BudgetLink): boolean {
+    const { budget, member, allowance, awaited, state } = link;
+    if (sequenceIn(link) !== state.inFlight.sequence || awaited) return sequenceIn(link) >= (awaited?.sequence ?? 0);
     if (!workload || !member || !allowance) return true;
     const wanted = Math.max(lastNeed?.wanted ?? Infinity, workload.count);
-    return matters(allowanceFor(seat, budget.standing(), workload, now()), allowance, wanted);
+    return changesDecision(allowanceFor(state, budget.standing(), workload, now()), allowance, wanted);
   }
 
-  function matters(next: Allowance, allowance: Allowance, wanted: number): boolean {
+  function changesDecision(next: Allowance, allowance: Allowance, wanted: number): boolean {
     if ((next.endsAtMs === undefined) !== (allowance.endsAtMs === undefined)) return true;
     if (next.count >= wanted && allowance.count >= wanted) return false;
     // With several budgets, a share in one is also its demand in the next.
@@ -199,7 +199,7 @@ export function openMembership(
       next.count !== allowance.count ||
       next.message !== allowance.message ||
       shortSinceMs !== undefined ||
-      places.length > 1
+      links.length > 1
     );
   }
 
@@ -207,28 +207,28 @@ export function openMembership(
     observe(over, observed) {
       workload = observed;
       specs = over.map((budget) => budget.policy);
-      places = over.map(
+      links = over.map(
         (budget) =>
-          places.find((place) => place.budget === budget) ?? {
+          links.find((link) => link.budget === budget) ?? {
             budget,
             member: false,
-            seat: NEW_SEAT,
+            state: NEW_MEMBER_STATE,
             writtenMs: -Infinity,
           },
       );
-      places.forEach(look);
+      links.forEach(refresh);
       const allowances = members().flatMap(({ allowance }) => allowance ?? []);
       return allowances.sort((a, b) => a.count - b.count)[0];
     },
     settle(count, need) {
       lastNeed = need ?? lastNeed;
       if (need && count >= need.minimum) shortSinceMs = undefined;
-      for (const { seat } of members()) wakeAt(heldAt(seat.inFlight, count).untilMs);
+      for (const { state } of members()) wakeAt(heldAt(state.inFlight, count).untilMs);
       if (isBusy()) return;
       const due = workload
-        ? holdings({ ...workload, count }, need).filter(([place, holding]) => isDue(place, holding))
+        ? holdings({ ...workload, count }, need).filter(([link, holding]) => isDue(link, holding))
         : [];
-      const changes = [...due.map(([place, holding]) => changeOf(place, holding)), ...departures()];
+      const changes = [...due.map(([link, holding]) => changeOf(link, holding)), ...departures()];
       if (changes.length === 0) failing = undefined;
       else if (failing && clock.monotonic() < failing.retryMs) wakeAt(failing.retryMs);
       else void write(changes);
@@ -238,28 +238,28 @@ export function openMembership(
       const lacking = members().filter(({ allowance }) => growsTo > (allowance?.count ?? 0));
       const overdraw = mayOverdraw(growsTo, need, lacking);
       if ((lacking.length > 0 && !overdraw) || isBusy() || !workload) return undefined;
-      return holdings({ ...workload, count, growsTo }, need).map(([place, holding]) => ({
-        ...changeOf(place, holding),
+      return holdings({ ...workload, count, growsTo }, need).map(([link, holding]) => ({
+        ...changeOf(link, holding),
         overdraw,
       }));
     },
     acted(action, changes) {
       wrote(changes);
-      for (const place of members()) {
-        const { inFlight } = place.seat;
+      for (const link of members()) {
+        const { inFlight } = link.state;
         if (action.case === 'scale')
-          place.seat = { ...place.seat, inFlight: afterScale(inFlight, action.value, clock.monotonic()) };
-        else if (changes.length > 0) place.seat = { ...place.seat, inFlight: afterCreating(inFlight) };
+          link.state = { ...link.state, inFlight: afterScale(inFlight, action.value, clock.monotonic()) };
+        else if (changes.length > 0) link.state = { ...link.state, inFlight: afterCreating(inFlight) };
       }
     },
     isConcerned: (over) =>
-      over.length !== places.length ||
-      places.some(
-        (place, index) =>
-          place.budget !== over[index] ||
-          place.budget.policy !== specs[index] ||
-          place.member !== place.budget.selects(policy()) ||
-          hasMoved(place),
+      over.length !== links.length ||
+      links.some(
+        (link, index) =>
+          link.budget !== over[index] ||
+          link.budget.policy !== specs[index] ||
+          link.member !== link.budget.selects(policy()) ||
+          hasMoved(link),
       ),
     problem: () =>
       failing?.problem ??
