@@ -15,8 +15,12 @@ export const UNKNOWN = { type: 'liiklus', metadata: {} };
 export const UNREADABLE = { type: 'cpu', metricType: 'Utilization', metadata: { value: '50' } };
 export const RESTORING = { advanced: { restoreToOriginalReplicaCount: true } };
 
-export const isMetadataWrite = (call: { client: string; resource?: string; verb: string; subresource?: string | undefined }) =>
-  call.client === 'actuator' && call.resource === 'scaledobjects' && call.verb === 'patch' && !call.subresource;
+export const isMetadataWrite = (call: {
+  client: string;
+  resource?: string;
+  verb: string;
+  subresource?: string | undefined;
+}) => call.client === 'actuator' && call.resource === 'scaledobjects' && call.verb === 'patch' && !call.subresource;
 
 export async function start(mode: 'beside' | 'manage', { lease = 'operator.keda.sh' } = {}) {
   const keda = { mode, lease, graceMs: MINUTE };
@@ -86,4 +90,3 @@ export async function moved(mode: 'beside' | 'manage' = 'beside', spec: object =
   expect(world.writer()).toBe('actuator');
   return { ...world, keda };
 }
-

@@ -1,6 +1,6 @@
 // What the live API says, which is what the command line and the console show.
 import { expect, it } from 'vitest';
-import { deployment, jobScaler, nodePool, startSimulation, worker, type Simulation } from './index.ts';
+import { autoscaler, deployment, jobScaler, nodePool, startSimulation, worker, type Simulation } from './index.ts';
 
 const explain = (sim: Simulation, kind: string, namespace: string, name: string) =>
   sim.settle(sim.api().getPolicy({ kind, namespace, name }));

@@ -40,7 +40,9 @@ function riseOf(total: number, before: number | undefined): number {
 function byTotal({ sample, whole, total, totalBefore }: Point): number | undefined {
   if (total === undefined) return undefined;
   const isFirst = Number(sample.startAtMs === whole.startAtMs);
-  return riseOf(total, totalBefore) * (lengthOf(whole) <= MERGED_SAMPLE_MS ? lengthOf(sample) / lengthOf(whole) : isFirst);
+  return (
+    riseOf(total, totalBefore) * (lengthOf(whole) <= MERGED_SAMPLE_MS ? lengthOf(sample) / lengthOf(whole) : isFirst)
+  );
 }
 
 // While work waits, every ready replica is taken to be serving.
@@ -58,7 +60,13 @@ export function arrivalsOf(samples: readonly Sample[], { signal, stepMs, measure
     const { value, arrivalsTotal: total } = signalIn(whole) ?? {};
     const previous = samples[index - 1];
     const totalBefore = previous?.endAtMs === whole.startAtMs ? signalIn(previous)?.arrivalsTotal : undefined;
-    return splitEvery([whole], stepMs).map((sample): Point => ({ sample, whole, value: value?.mean, total, totalBefore }));
+    return splitEvery([whole], stepMs).map((sample): Point => ({
+      sample,
+      whole,
+      value: value?.mean,
+      total,
+      totalBefore,
+    }));
   });
   const from = points.some(({ total }) => total !== undefined) ? 'total' : measures;
   const counts = new Map<number, number>();

@@ -1,4 +1,15 @@
 export { arrivalsOf, type ArrivalOptions, type Arrivals } from './arrivals.ts';
-export { clip, gapsIn, inOrder, lengthOf, merge, sameFigures, splitEvery, thin, type Period, type Sample } from './samples.ts';
+export {
+  clip,
+  gapsIn,
+  inOrder,
+  lengthOf,
+  merge,
+  sameFigures,
+  splitEvery,
+  thin,
+  type Period,
+  type Sample,
+} from './samples.ts';
 export { addTotals, addUsage, NO_TOTALS, NO_USAGE, savingsOf, totalsOf, type Totals, type Usage } from './usage.ts';
 export { momentOf, type Moment } from './moment.ts';

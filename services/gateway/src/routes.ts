@@ -65,7 +65,8 @@ function selectorTextOf(service: ServiceView | undefined, slice: SliceView | und
   return service?.selector ? selectorText({ matchLabels: service.selector }) : slice?.route?.podSelector;
 }
 
-const hasPod = ({ selector }: Route, { labels }: PodView): boolean => selector !== undefined && selects(selector, labels);
+const hasPod = ({ selector }: Route, { labels }: PodView): boolean =>
+  selector !== undefined && selects(selector, labels);
 
 export function watchRoutes(context: RouteContext): Routes {
   const { kube, namespace, address, host, listeners, clock } = context;
@@ -176,8 +177,7 @@ export function watchRoutes(context: RouteContext): Routes {
   function onPod(...versions: (PodView | undefined)[]): void {
     const affected = new Set<Route | undefined>();
     for (const pod of versions.filter((one) => one !== undefined)) {
-      for (const route of namespaces.get(pod.namespace)?.routes ?? [])
-        if (hasPod(route, pod)) affected.add(route);
+      for (const route of namespaces.get(pod.namespace)?.routes ?? []) if (hasPod(route, pod)) affected.add(route);
       for (const { service } of pod.addresses.flatMap(slicesAt)) affected.add(routes.get(service));
     }
     affected.forEach(refresh);

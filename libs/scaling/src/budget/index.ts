@@ -15,5 +15,11 @@ export {
   needBeyond,
   memberStateAfter,
 } from './member-state.ts';
-export { MINIMUM_PATIENCE_MS, NEW_MEMBER_STATE, type Instant, type MemberState, type Workload } from './member-state.ts';
+export {
+  MINIMUM_PATIENCE_MS,
+  NEW_MEMBER_STATE,
+  type Instant,
+  type MemberState,
+  type Workload,
+} from './member-state.ts';
 export { standingOf, type BudgetPolicy, type Standing } from './standing.ts';

@@ -67,7 +67,12 @@ export function memberStateAfter(
   };
 }
 
-export function allowanceFor({ overSinceMs }: MemberState, standing: Standing, workload: Workload, now: Instant): Allowance {
+export function allowanceFor(
+  { overSinceMs }: MemberState,
+  standing: Standing,
+  workload: Workload,
+  now: Instant,
+): Allowance {
   const { uid, count } = workload;
   const position = { uid, ...usageOf(standing, workload, count), overSinceMs };
   const found = allowanceOf(standing, position, now.monotonicMs);
@@ -101,7 +106,11 @@ export function holdingOf(
   const recorded = standing.entries.get(uid) ?? UNRECORDED;
   // Unknown is not zero: nothing is given up on a view that may be out of date.
   const kept = workload.stale || pods?.stale ? recorded : UNRECORDED;
-  const held = usageOf(standing, workload, Math.max(heldAt(state.inFlight, count).count, passedOn, growsTo, kept.count));
+  const held = usageOf(
+    standing,
+    workload,
+    Math.max(heldAt(state.inFlight, count).count, passedOn, growsTo, kept.count),
+  );
   const grown = forEachLimit(usageOf(standing, workload, count).used, (resource, amount) =>
     rounded(amount + (growsTo - count) * amountOf(held.size, resource)),
   );

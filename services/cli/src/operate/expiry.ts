@@ -26,4 +26,3 @@ export function expiryOf(flags: ExpiryFlags, nowMs: number): number {
   if (atMs > nowMs && atMs <= nowMs + LONGEST_MS) return atMs;
   throw new UsageError(`${flags.for === undefined ? '--until' : '--for'}: it must end within the next 366 days`);
 }
-

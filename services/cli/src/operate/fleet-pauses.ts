@@ -64,7 +64,9 @@ export function pausesOf(found: Found): Pauses {
   const stored = storedPause(found);
   try {
     const recorded = JSON.parse(found.policy.metadata.annotations?.[FLEET_PAUSES_ANNOTATION] ?? '') as Pauses;
-    const whole = recorded.fleets.every(({ namespace, selector }) => [namespace, selector].every((text) => typeof text === 'string'));
+    const whole = recorded.fleets.every(({ namespace, selector }) =>
+      [namespace, selector].every((text) => typeof text === 'string'),
+    );
     if (whole && isDeepStrictEqual(effectivePause(recorded), stored)) return recorded;
   } catch {
     // There is no record.

@@ -147,14 +147,14 @@ async function editNamed(names: string[], change: Edit, { stdout, stderr }: CliC
 async function editFleet(fleet: Found[], scope: Scope, change: Edit, { stdout, stderr }: CliContext): Promise<void> {
   let failures = 0;
   await mapLimited(fleet, EDITS_AT_ONCE, async (found) => {
-      const { namespace } = found.policy.metadata;
-      const label = `${!scope.namespace && namespace ? `${namespace} ` : ''}${labelFor(found)}`;
-      try {
-        writeLines(stdout, [`${label} ${await edit(found, change)}`]);
-      } catch (error) {
-        writeLines(stderr, [`error: ${label}: ${errorMessage(error)}`]);
-        failures += 1;
-      }
+    const { namespace } = found.policy.metadata;
+    const label = `${!scope.namespace && namespace ? `${namespace} ` : ''}${labelFor(found)}`;
+    try {
+      writeLines(stdout, [`${label} ${await edit(found, change)}`]);
+    } catch (error) {
+      writeLines(stderr, [`error: ${label}: ${errorMessage(error)}`]);
+      failures += 1;
+    }
   });
   if (failures > 0) throw new Error(`${String(failures)} of ${String(fleet.length)} policies were left as they were`);
 }

@@ -26,6 +26,9 @@ it('ends a period now at the latest, and refuses an empty one', () => {
 
 it('takes two times of day as one period, also while it lasts or across midnight', () => {
   expect(periodOf({ since: '09:00', until: '10:00' }, NOW)).toEqual({ startAtMs: local(14, 9), endAtMs: NOW });
-  expect(periodOf({ since: '23:00', until: '01:00' }, NOW)).toEqual({ startAtMs: local(13, 23), endAtMs: local(14, 1) });
+  expect(periodOf({ since: '23:00', until: '01:00' }, NOW)).toEqual({
+    startAtMs: local(13, 23),
+    endAtMs: local(14, 1),
+  });
   expect(() => periodOf({ since: '09:00', until: '08:00' }, NOW)).toThrow('before --until');
 });

@@ -97,12 +97,12 @@ export async function readSources(
   }
 
   const checks = await mapLimited(wanted, READS_AT_ONCE, async ({ manifest, signal }): Promise<SourceCheck> => {
-      const outcome = await read(manifest, signal).catch((error: unknown): ReadVerdict => ({
-        outcome: 'failed',
-        detail: errorMessage(error),
-      }));
-      const object = `${manifest.kind}/${manifest.metadata.name ?? ''}`;
-      return { object, signal: signal.name, source: sourceNameOf(signal), ...outcome };
+    const outcome = await read(manifest, signal).catch((error: unknown): ReadVerdict => ({
+      outcome: 'failed',
+      detail: errorMessage(error),
+    }));
+    const object = `${manifest.kind}/${manifest.metadata.name ?? ''}`;
+    return { object, signal: signal.name, source: sourceNameOf(signal), ...outcome };
   });
   await reader.close();
   return checks;

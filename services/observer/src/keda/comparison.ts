@@ -60,7 +60,8 @@ export function createComparison(options: ComparisonOptions): Comparison {
       last = { actual, wanted, atMs: nowMs };
       differsSinceMs = actual === wanted ? undefined : (differsSinceMs ?? nowMs);
       if (actual === wanted) wantedCounts = [];
-      else if (wantedCounts.at(-1)?.wanted !== wanted) wantedCounts = [...wantedCounts.slice(1 - MAX_WANTED_COUNTS), { wanted, sinceMs: nowMs }];
+      else if (wantedCounts.at(-1)?.wanted !== wanted)
+        wantedCounts = [...wantedCounts.slice(1 - MAX_WANTED_COUNTS), { wanted, sinceMs: nowMs }];
     },
     view: (nowMs) =>
       last && {
