@@ -131,6 +131,14 @@ describe('what a signal is fed', () => {
     expect(await lastCount(unclear, { web: 'arrivalRate*60' })).toBe(40);
   });
 
+  it.each([
+    'loki: {url: "http://loki", query: q}',
+    'datadog: {query: q, apiKeySecretRef: {name: a, key: a}, appKeySecretRef: {name: a, key: b}}',
+    'newRelic: {account: 1, query: q, apiKeySecretRef: {name: a, key: a}}',
+  ])('is not taken for a backlog with %s', async (source) => {
+    await expect(lastCount(autoscaler(`{name: web, ${source}, perReplica: 1}`))).rejects.toThrow('--signal web=WHAT');
+  });
+
   it('differs between the signals of one policy, of which the highest counts', async () => {
     const [rate, constant] = [query('rate(a_total[1m])', 0.8), '{name: rooms, push: {name: rooms}, perReplica: 2}'];
     expect(await lastCount(autoscaler(rate, constant), { rooms: '10' })).toBe(25);

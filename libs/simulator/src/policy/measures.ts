@@ -36,6 +36,9 @@ const GENERIC: readonly SourceName[] = [
   'cloudwatch',
   'googleMonitoring',
   'elasticsearch',
+  'loki',
+  'datadog',
+  'newRelic',
   'kinesis',
 ];
 /** The queues' own names for what they can report in place of their backlog. */
