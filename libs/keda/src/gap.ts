@@ -61,7 +61,9 @@ export function readBySchema<Value>(
   base: Path,
   gaps: Gap[],
 ): Value | undefined {
-  const { data, error } = schema.safeParse(value);
+  const { data, error } = schema.safeParse(value, {
+    error: ({ code, input }) => (code === 'invalid_type' && input === undefined ? 'is required' : undefined),
+  });
   for (const issue of error?.issues ?? []) {
     const path = [...base, ...issue.path];
     if (issue.code !== 'unrecognized_keys') gaps.push({ path, message: issue.message });
