@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
 import { ObserverService } from '@tideline/contracts/observer';
 import { createClient } from '@tideline/rpc';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
@@ -286,7 +287,8 @@ describe.concurrent('under --keda=manage', () => {
     await namespace.apply(scaledObject({ triggers: [queue.trigger(), second] }));
     await untilCondition(namespace, MAILER, 'Ready=True');
     await namespace.delete('TriggerAuthentication', 'redis');
-    // An edit has it translated again at once.
+    // An edit has it translated again at once, but a read of the authentication is shared for a second.
+    await setTimeout(1000);
     await namespace.patch('ScaledObject', 'mailer', { spec: { maxReplicaCount: 50 } });
     await untilCondition(namespace, MAILER, 'Ready=Unknown PartialTriggerError');
     await queue.fill(30);
