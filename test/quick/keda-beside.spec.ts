@@ -12,7 +12,7 @@ import {
   isMetadataWrite,
   start,
   moved,
-} from './keda-cluster.ts';
+} from './keda.fixture.ts';
 
 it('an object without the label is only shadowed', async () => {
   const { sim, shop, startKeda, load, untilReplicas } = await start('beside');

@@ -2,7 +2,7 @@
 import { expect, it } from 'vitest';
 import { scaledJob } from '../keda/index.ts';
 import { budget } from './budgets.ts';
-import { SECOND, LOAD, moved } from './keda-cluster.ts';
+import { SECOND, LOAD, moved } from './keda.fixture.ts';
 
 it('managed objects share it, and one that is given back to KEDA leaves it', async () => {
   const { sim, shop, load, label, jobs, untilReplicas } = await moved();

@@ -2,7 +2,7 @@
 import { expect, it } from 'vitest';
 import { scaledJob } from '../keda/index.ts';
 import { autoscaler, conditionOf, jobScaler } from './index.ts';
-import { SECOND, PAUSED, LOAD, start } from './keda-cluster.ts';
+import { SECOND, PAUSED, LOAD, start } from './keda.fixture.ts';
 
 it("counts the ScaledJob's unfinished Jobs, and deletes none", async () => {
   const { sim, shop, startKeda, load, jobs, annotate } = await start('beside');

@@ -12,7 +12,7 @@ import {
   isMetadataWrite,
   start,
   moved,
-} from './keda-cluster.ts';
+} from './keda.fixture.ts';
 
 async function underKeda(options: Partial<OperatorOptions> = {}, demand = 3) {
   const world = await start('manage');

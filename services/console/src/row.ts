@@ -36,12 +36,16 @@ function motionOf({ capacity, shadow }: View, held: boolean): PolicyState {
   return held ? 'held' : 'steady';
 }
 
+function settlingStepOf({ latest }: View): number | undefined {
+  const settling = settlingReason(latest);
+  return settling && latest?.reasons.indexOf(settling);
+}
+
 export function rowOf(view: View): Row {
   const { kind = '', namespace = '', name = '' } = view.policy ?? {};
   const { target = '', current, ready = current, desired: wanted } = view.capacity ?? {};
   const unit = POLICY_KINDS.find((known) => known.kind === kind)?.unit ?? 'replica';
   const { signals, shadow, pipeline } = view;
-  const settling = settlingReason(view.latest);
   const sources = [...new Set(signals.map(({ source }) => source))];
   const requests = signals.find(({ source }) => source === 'requests')?.reading?.value;
   return {
@@ -56,7 +60,7 @@ export function rowOf(view: View): Row {
     pipeline,
     sources,
     requests,
-    settlingStep: view.latest?.reasons.findIndex((step) => step === settling),
+    settlingStep: settlingStepOf(view),
     ...stateOf(view),
   };
 }

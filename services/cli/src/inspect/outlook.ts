@@ -28,14 +28,15 @@ function resumeCommand({ policy }: Plain<PolicyView>): string {
   return `tideline resume ${labelOf({ kind, name })}${namespace && ` -n ${namespace}`}`;
 }
 
-const ignoresDemand = ({ policy }: Plain<PolicyView>): boolean => policy?.kind === 'SleepSchedule';
+function endText({ policy }: Plain<PolicyView>, endsAtMs: number, nowMs: number): string {
+  return moment(endsAtMs, nowMs) + (policy?.kind === 'SleepSchedule' ? '' : ', if demand stays as it is');
+}
 
 /** What ends the present count, as a phrase that follows "until". */
 export function outlookOf(view: Plain<PolicyView>, nowMs: number): string {
   if (conditionWith(view, 'Paused', 'True')) return `it is resumed: ${resumeCommand(view)}`;
   const { code = '', endsAtMs = 0 } = settlingReason(view.latest) ?? {};
-  if (endsAtMs > nowMs && ignoresDemand(view)) return moment(endsAtMs, nowMs);
-  if (endsAtMs > nowMs) return `${moment(endsAtMs, nowMs)}, if demand stays as it is`;
+  if (endsAtMs > nowMs) return endText(view, endsAtMs, nowMs);
   if (conditionWith(view, 'Ready', 'False')?.reason === code) return 'that is resolved; Tideline keeps trying';
   if (view.policy?.kind === 'Worker' && !view.scaledBy) return 'its Autoscaler, its HPA or a user scales it';
   return BY_REASON[code] ?? 'demand changes';
