@@ -1,5 +1,5 @@
-// npm run bench -- [SCENARIO...] [--rounds N] [--seconds N] [--fleet N] [--churn-minutes N] [--chart FILE]
-//   [--against CHECKOUT]
+// npm run bench -- [SCENARIO...] [--rounds N] [--seconds N] [--fleet N] [--churn-minutes N] [--churn-rate N]
+//   [--chart FILE] [--against CHECKOUT]
 import { cpus, loadavg } from 'node:os';
 import { benchBudget } from './budget.ts';
 import { benchHotKey, benchWake } from './bursts.ts';

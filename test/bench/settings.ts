@@ -11,6 +11,8 @@ export interface Settings {
   /** The largest fleet. The other sizes are a fifth and a tenth of it. */
   fleet: number;
   churnMinutes: number;
+  /** Namespaces that come and go each minute. */
+  churnRate: number;
   /** Where to write the chart of reaction times. */
   chart: string | undefined;
   /** The checkout that `compare` and `startup` measure beside this one. */
@@ -33,6 +35,7 @@ export function readSettings(args: string[]): Settings {
     seconds: text('30'),
     fleet: text('5000'),
     'churn-minutes': text('3'),
+    'churn-rate': text('12'),
     chart: { type: 'string' },
     against: { type: 'string' },
   } as const;
@@ -50,6 +53,7 @@ export function readSettings(args: string[]): Settings {
     seconds: multiple('seconds', 1),
     fleet: multiple('fleet', 10),
     churnMinutes: multiple('churn-minutes', 1),
+    churnRate: multiple('churn-rate', 1),
     chart: values.chart,
     against: values.against && builtCheckout(values.against),
   };

@@ -4,25 +4,20 @@ import { openFleet, type Rig } from './fleet.ts';
 import { withRig } from './installations.ts';
 import type { Settings } from './settings.ts';
 import { printTable, quantile } from './statistics.ts';
-import { cpuSeconds, residentMiB, serviceTotal } from './usage.ts';
+import { cpuSeconds, FOOTPRINT_ENV, footprintOf, residentMiB, serviceTotal } from './usage.ts';
 
 const POLICIES = 10;
-const MIB = 2 ** 20;
 const FIGURES = ['Processor time, s', 'Files loaded', 'Code loaded, MiB', 'Heap, MiB', 'Memory, MiB'];
-const NODE_OPTIONS = `--expose-gc --import ${new URL('footprint.js', import.meta.url).href}`;
 
 /** Starts an observer, and gives its figures once it has decided for every policy. */
 async function startOnce({ cluster, checkout }: Rig, peers: string[]): Promise<number[]> {
-  const observer = await startService('observer', { cluster, checkout, args: peers, env: { NODE_OPTIONS } });
+  const observer = await startService('observer', { cluster, checkout, args: peers, env: FOOTPRINT_ENV });
   try {
     await eventually(async () => (await serviceTotal(observer, /^tideline_policy_desired\{/)) >= POLICIES);
     const pids = [observer.process.pid];
     const [cpu, memory] = [cpuSeconds(pids), residentMiB(pids)];
-    observer.process.signal('SIGUSR2');
-    const printed = (): string[] | undefined => /^footprint (\d+) (\d+) (\d+)$/m.exec(observer.log())?.slice(1);
-    await eventually(() => printed() !== undefined);
-    const [files = NaN, bytes = NaN, heap = NaN] = (printed() ?? []).map(Number);
-    return [cpu, files, bytes / MIB, heap / MIB, memory];
+    const { files, codeMiB, heapMiB } = await footprintOf(observer);
+    return [cpu, files, codeMiB, heapMiB, memory];
   } finally {
     await observer.stop();
   }

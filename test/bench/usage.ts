@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Cluster, RedisServer, Service, Tideline } from '../stack/index.ts';
+import { eventually, type Cluster, type RedisServer, type Service, type Tideline } from '../stack/index.ts';
 
 const TICKS_PER_SECOND = 100;
 
@@ -30,6 +30,25 @@ export function residentMiB(pids: number[]): number {
 /** The most that it has been since the process started. */
 export function peakResidentMiB(pid: number): number {
   return statusMiB(pid, /VmHWM:\s+(\d+)/);
+}
+
+/** For a service that `footprintOf` will ask. */
+export const FOOTPRINT_ENV = {
+  NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} --expose-gc --import ${new URL('footprint.js', import.meta.url).href}`,
+};
+
+/** What a service has loaded, and its heap after a collection. */
+export async function footprintOf(service: Service): Promise<{ files: number; codeMiB: number; heapMiB: number }> {
+  const latest = (): string | undefined =>
+    service
+      .log()
+      .match(/^footprint .*$/gm)
+      ?.at(-1);
+  const before = latest();
+  service.process.signal('SIGUSR2');
+  await eventually(() => ![before, undefined].includes(latest()));
+  const [, files = NaN, code = NaN, heap = NaN] = (latest() ?? '').split(' ').map(Number);
+  return { files, codeMiB: code / 2 ** 20, heapMiB: heap / 2 ** 20 };
 }
 
 /** The sum of the samples of a Prometheus text whose name and labels match. */
