@@ -20,6 +20,8 @@ export interface Rig {
 export interface Additions {
   /** Messages in each list, and replicas of each Deployment, at the start. One message asks for one replica. */
   load?: number;
+  /** Replicas at the start, if not as many. */
+  replicas?: number;
   /** Replaces the Redis signal; `null` leaves the Autoscaler out. */
   signal?: ((name: string) => object) | null;
 }
@@ -49,14 +51,16 @@ export async function inParallel<T>(
   );
 }
 
-/** Waits until every status and Event has been written. */
-export async function untilQuiet({ cluster }: Rig): Promise<void> {
+/** Waits until every status and Event has been written, and gives the time of the last write, to within a second. */
+export async function untilQuiet({ cluster }: Rig): Promise<number> {
+  let latest = { writes: NaN, atMs: 0 };
   const steady = async (): Promise<boolean> => {
-    const before = await apiWrites(cluster);
-    await sleep(3000);
-    return (await apiWrites(cluster)) === before;
+    const writes = await apiWrites(cluster);
+    if (writes !== latest.writes) latest = { writes, atMs: performance.now() };
+    return performance.now() - latest.atMs >= 3000;
   };
-  await eventually(steady, { timeoutMs: 900_000 });
+  await eventually(steady, { intervalMs: 1000, timeoutMs: 900_000 });
+  return latest.atMs;
 }
 
 export async function openFleet({ cluster, redis }: Rig): Promise<Fleet> {
@@ -69,9 +73,9 @@ export async function openFleet({ cluster, redis }: Rig): Promise<Fleet> {
   });
   let size = 0;
 
-  async function create(name: string, { load = 0, signal }: Additions): Promise<void> {
+  async function create(name: string, { load = 0, replicas = load, signal }: Additions): Promise<void> {
     if (load > 0) await redis.client.rpush(key(name), ...Array<string>(load).fill('message'));
-    await namespace.create(deployment(name, load));
+    await namespace.create(deployment(name, replicas));
     if (signal === null) return;
     const source = signal?.(name) ?? { redis: { address: redis.address, key: key(name) } };
     const signals = [{ name: 'queue', perReplica: 1, ...source }];

@@ -26,7 +26,7 @@ export async function withRig<T>(scenario: (rig: Rig) => Promise<T>, options: Cl
   }
 }
 
-async function tlsFlags(): Promise<Record<Role, string[]>> {
+export async function tlsFlags(): Promise<Record<Role, string[]>> {
   const authority = await createAuthority('bench');
   function flags(role: Role): string[] {
     const [folder, files] = [tempDir('tls'), authority.issue(`tideline-${role}`)];

@@ -1,6 +1,7 @@
 // npm run bench -- [SCENARIO...] [--rounds N] [--seconds N] [--fleet N] [--churn-minutes N] [--churn-rate N]
 //   [--chart FILE] [--against CHECKOUT]
 import { cpus, loadavg } from 'node:os';
+import { benchAdoption } from './adoption.ts';
 import { benchBudget } from './budget.ts';
 import { benchHotKey, benchWake } from './bursts.ts';
 import { benchChurn } from './churn.ts';
@@ -12,6 +13,7 @@ import { benchReaction } from './reaction.ts';
 import { COMPARISONS, readSettings, type Settings } from './settings.ts';
 import { benchStartup } from './startup.ts';
 import { benchFleet, benchLarge, benchShards, benchSmall } from './steady.ts';
+import { benchTakeover } from './takeover.ts';
 import { benchTenants } from './tenants.ts';
 
 const SCENARIOS = new Map<string, (settings: Settings) => Promise<unknown>>([
@@ -22,6 +24,8 @@ const SCENARIOS = new Map<string, (settings: Settings) => Promise<unknown>>([
   ['shards', benchShards],
   ['polled', benchPolled],
   ['wake', benchWake],
+  ['adoption', benchAdoption],
+  ['takeover', benchTakeover],
   ['hot-key', benchHotKey],
   ['tenants', benchTenants],
   ['gateway', benchGateway],

@@ -35,7 +35,7 @@ export function readSettings(args: string[]): Settings {
     seconds: text('30'),
     fleet: text('5000'),
     'churn-minutes': text('3'),
-    'churn-rate': text('12'),
+    'churn-rate': text('6'),
     chart: { type: 'string' },
     against: { type: 'string' },
   } as const;

@@ -229,9 +229,10 @@ describe('when an observer', () => {
     expect(await owners('a', ['a', 'b'])).toEqual(before);
   });
 
-  it('is killed, the other takes its policies', async () => {
+  it('is killed, the other learns of it from its host and takes its policies', async () => {
     await observers.a!.kill();
     await scaleFleet(2);
     await owners('b', ['b']);
+    expect(observers.b!.log()).toContain('removed an observer whose process has ended');
   });
 });

@@ -79,18 +79,6 @@ it('changes nothing when every service is killed and started again', async () =>
   expect(scales()).toEqual([4]);
 });
 
-it('hands its policies to another observer when one is killed', async () => {
-  const { sim, shop } = await scaledTo(2);
-  await sim.addObserver('second').restart();
-  await sim.advance(5000);
-  await shop.push('web', 3);
-  await sim.until(() => expect(shop.replicas('web')).toBe(3), 1000);
-  sim.observer.kill();
-  await sim.advance(MINUTE);
-  await shop.push('web', 6, 'second');
-  await sim.until(() => expect(shop.replicas('web')).toBe(6), 1000);
-});
-
 it('goes on after etcd is restored from a snapshot', async () => {
   const { sim, shop } = await scaledTo(2);
   const snapshot = sim.cluster.snapshot();

@@ -111,6 +111,7 @@ export function routesOf(implementations: Implementation[], log: Logger): Map<De
         const responses = method.methodKind === 'unary' ? [result] : (result as AsyncIterable<unknown>);
         for await (const response of responses) yield encode(method.output, response, 'Internal');
       } catch (error) {
+        call.signal.throwIfAborted();
         throw asRpcError(error, method, log);
       }
     };

@@ -4,7 +4,7 @@ export type { ClientTls } from './client-credentials.ts';
 export { createClient, type CallOptions, type Client, type ClientOptions } from './client.ts';
 export type { Incoming, Outgoing } from './codec.ts';
 export type { Channel, Network, Route, WireCall } from './network.ts';
-export { failureOf, RpcError, type RpcCode } from './rpc-error.ts';
+export { failureOf, isRefusal, RpcError, type RpcCode } from './rpc-error.ts';
 export { startServer, type RpcServer, type ServerOptions } from './server.ts';
 export { implement, requirePeer, type Call, type Guard, type Handlers, type Implementation } from './service.ts';
 export { readTlsFiles, type TlsFiles } from './tls-files.ts';

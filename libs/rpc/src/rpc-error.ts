@@ -73,6 +73,11 @@ export function fromWireStatus({ code, details }: WireStatus): RpcError {
   return new RpcError(CODES[code - 1] ?? 'Unknown', wordsOf(details));
 }
 
+/** Whether the server's host said that nothing listens on the port. The system's code comes only as text. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof RpcError && error.code === 'Unavailable' && error.message.includes('ECONNREFUSED');
+}
+
 /** The failure of one item of a batch. */
 export function failureOf(error: unknown): Plain<Failure> {
   if (error instanceof RpcError) return { code: error.code, message: error.message };

@@ -94,7 +94,8 @@ export async function startServer(options: ServerOptions): Promise<RpcServer> {
 }
 
 function serveOn(network: Network, { host, port: wanted, services, telemetry }: ServerOptions): RpcServer {
-  const bound = network.listen(host, wanted, routesOf(services, telemetry.log));
+  const health = createHealth(services.map(({ service }) => service.typeName));
+  const bound = network.listen(host, wanted, routesOf([...services, health.implementation], telemetry.log));
   const { port } = bound;
   return { address: joinHostPort(host, port), port, setServing: () => undefined, shutdown: () => bound.close() };
 }

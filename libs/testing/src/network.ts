@@ -9,7 +9,7 @@ import {
   type WireCall,
 } from '@tideline/rpc';
 import type { SimulatedClock } from './clock.ts';
-import { createFaultList, holdUp, unlessAborted, type Fault, type FaultHandle } from './faults.ts';
+import { createFaultList, holdUp, matches, unlessAborted, type Fault, type FaultHandle } from './faults.ts';
 
 export interface RpcInfo {
   /** The hosts of the caller and of the server. */
@@ -29,6 +29,8 @@ export interface MemoryNetwork {
   /** The `network` option for the clients and servers on one host. */
   attach(host: string): Network & { /** Its servers vanish, and its own calls go nowhere. */ kill(): void };
   inject(fault: RpcFault): FaultHandle;
+  /** Breaks the open calls that match, as a reset of their connection does. */
+  reset(match: RpcFault['match']): void;
   /** Every call so far. */
   readonly calls: RpcInfo[];
 }
@@ -45,13 +47,14 @@ export function createMemoryNetwork(clock: SimulatedClock): MemoryNetwork {
   const servers = new Map<string, Server>();
   const faults = createFaultList<RpcInfo, RpcFault>();
   const calls: RpcInfo[] = [];
+  const openCalls = new Map<AbortController, RpcInfo>();
   let nextPort = 40_000;
 
   function pick(addresses: string): [string, Server] {
     const up = addresses.split(',').filter((address) => servers.has(address));
     const address = up[calls.length % up.length] ?? '';
     const server = servers.get(address);
-    if (!server) throw unavailable(`nothing listens on ${addresses}`);
+    if (!server) throw unavailable(`nothing listens on ${addresses} (ECONNREFUSED)`);
     return [address.replace(/:\d+$/, ''), server];
   }
 
@@ -59,7 +62,7 @@ export function createMemoryNetwork(clock: SimulatedClock): MemoryNetwork {
     const fault = faults.take(info) ?? {};
     await nextTurn();
     await holdUp(clock, fault);
-    if (fault.down) throw unavailable('the connection was refused');
+    if (fault.down) throw unavailable('the connection was refused (ECONNREFUSED)');
     if (fault.code) throw new RpcError(fault.code, 'an injected fault');
     const route = server.routes.get(wire.method);
     if (!route) throw new RpcError('Unimplemented', `${info.method} is not implemented`);
@@ -79,6 +82,7 @@ export function createMemoryNetwork(clock: SimulatedClock): MemoryNetwork {
     const info = { from, to, method: wire.method.name };
     calls.push(info);
     const ending = new AbortController();
+    openCalls.set(ending, info);
     const cancel = (): void => ending.abort(new RpcError('Canceled', 'the call was cancelled'));
     const signal = AbortSignal.any([ending.signal, closed, server.lifetime.signal]);
     wire.signal?.addEventListener('abort', cancel);
@@ -96,6 +100,7 @@ export function createMemoryNetwork(clock: SimulatedClock): MemoryNetwork {
       }
     } finally {
       stopTimer();
+      openCalls.delete(ending);
       wire.signal?.removeEventListener('abort', cancel);
       cancel();
       responses.return(undefined).catch(() => undefined);
@@ -149,5 +154,9 @@ export function createMemoryNetwork(clock: SimulatedClock): MemoryNetwork {
     };
   }
 
-  return { attach, inject: (fault) => faults.inject(fault), calls };
+  function reset(match: RpcFault['match']): void {
+    for (const [call, info] of openCalls) if (matches(info, match)) call.abort(unavailable('the connection was lost'));
+  }
+
+  return { attach, inject: (fault) => faults.inject(fault), reset, calls };
 }

@@ -13,7 +13,7 @@ import { measureClockSteps, sleep, type Clock } from '@tideline/timing';
 import { createRbacAccess, trustEveryone } from './api/access.ts';
 import type { Api } from './api/api.ts';
 import { implementHistory } from './api/history.ts';
-import { createPeers } from './api/peers.ts';
+import { createPeers, peerEndpoint } from './api/peers.ts';
 import { trackPushSignals } from './api/push-values.ts';
 import { implementObserver } from './api/service.ts';
 import { watchBudgets } from './budget/index.ts';
@@ -73,6 +73,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
     group: options.keda?.mode === 'shadow' ? SHADOW_GROUP : undefined,
     identity,
     address,
+    dial: (peer) => peerEndpoint(peer, listen),
   });
   const installation = options.leaseNamespace;
   shard.follow(membership);

@@ -3,6 +3,7 @@ import type { Fence } from '@tideline/contracts/actuator';
 import type { Kube } from '@tideline/kube';
 import { gauge, type Telemetry } from '@tideline/telemetry';
 import { sleep, type Cancel, type Clock } from '@tideline/timing';
+import { watchExits, type ExitOptions } from './exits.ts';
 import { DEFAULT_GROUP, DEFAULT_LEASE_SECONDS, groupSelection, type Member } from './lease.ts';
 import { createOwnLease } from './own-lease.ts';
 import { createReaper } from './reaper.ts';
@@ -19,6 +20,8 @@ export interface MembershipOptions {
   identity: string;
   /** Where peers reach this observer over gRPC. */
   address: string;
+  /** How to reach a peer, to learn at once that it has been killed. Without it, that takes until its Lease runs out. */
+  dial?: ExitOptions['dial'];
   /** Observers divide the keys within their group. Defaults to `tideline-observer`. */
   group?: string | undefined;
   /** How long a silent observer keeps its keys. Defaults to 7, with a renewal every 2 s. */
@@ -59,7 +62,8 @@ export async function joinObservers(options: MembershipOptions): Promise<Members
   const lease = createOwnLease(kube, clock, namespace, { group, identity, address, leaseSeconds });
   const roster = openRoster(kube, clock, groupSelection(namespace, group), refresh);
   const longestGapMs = leaseSeconds * 1000 - intervalMs;
-  const reaper = createReaper({ kube, clock, log, namespace, ownLease: lease.name, roster, longestGapMs });
+  const exits = watchExits({ clock, dial: options.dial, onExit: refresh });
+  const reaper = createReaper({ kube, clock, log, namespace, ownLease: lease.name, roster, exits, longestGapMs });
   let announced = '';
   let withheld = false;
 
@@ -73,9 +77,10 @@ export async function joinObservers(options: MembershipOptions): Promise<Members
   });
 
   function refresh(): void {
+    const members = [...roster.division.members.values()];
+    if (!staying.signal.aborted) exits.follow(members.filter((member) => member.lease !== lease.name));
     reaper.review();
     if (isMember()) joining.abort();
-    const members = [...roster.division.members.values()];
     const view = members
       .map((member) => `${member.lease} ${member.epoch} ${String(isSelf(member))}`)
       .sort()
@@ -117,6 +122,7 @@ export async function joinObservers(options: MembershipOptions): Promise<Members
   async function leave(): Promise<void> {
     staying.abort();
     listeners.clear();
+    exits.follow([]);
     reaper.close();
     roster.close();
     await renewing;

@@ -16,7 +16,7 @@ export interface OwnLease {
   readonly name: string;
   /** Undefined before the Lease is acquired, and once it is known to be lost. It may have lapsed. */
   readonly hold: Hold | undefined;
-  /** How much longer no peer can remove the Lease. */
+  /** How much longer the Lease lasts. A peer removes it sooner only if it finds this process gone. */
   remainingMs(): number;
   /** Renews the Lease, or acquires it in a new epoch. Throws, saying why, when it cannot. */
   renew(): Promise<void>;

@@ -5,7 +5,8 @@ import { createReaper } from './reaper.ts';
 import { divisionOf } from './roster.ts';
 
 /** We and one peer, whose 7 s Lease was last seen renewed at time 0. */
-function timeline() {
+function timeline(exitAtMs?: number) {
+  const exits = { foundAtMs: () => exitAtMs };
   const clock = createManualClock();
   const removals: unknown[] = [];
   const members = ['own', 'peer'].map((lease) => ({ lease, leaseSeconds: 7, resourceVersion: '1' }));
@@ -16,7 +17,15 @@ function timeline() {
     return true;
   }
   const { log } = silentTelemetry();
-  const reaper = createReaper({ kube: { delete: remove }, clock, log, roster, ownLease: 'own', longestGapMs: 5000 });
+  const reaper = createReaper({
+    kube: { delete: remove },
+    clock,
+    log,
+    roster,
+    exits,
+    ownLease: 'own',
+    longestGapMs: 5000,
+  });
   async function renew(times: number, succeeded = true) {
     for (let count = 0; count < times; count++) {
       reaper.noteRenewal(succeeded);
@@ -47,4 +56,13 @@ it('gives a peer a whole Lease after we were held up ourselves', async () => {
   await clock.advance(8000);
   await renew(10);
   expect(removals).toEqual([['peer', '1', 17_000]]);
+});
+
+it.each([
+  ['at once, if its last renewal was on its way as it ended', -200, 0],
+  ['only by its Lease, if it has renewed that since it seemed to end', -1500, 7000],
+])('removes a peer %s', async (_how, exitAtMs, removedAtMs) => {
+  const { removals, renew } = timeline(exitAtMs);
+  await renew(10);
+  expect(removals).toEqual([['peer', '1', removedAtMs]]);
 });

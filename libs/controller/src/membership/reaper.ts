@@ -1,10 +1,11 @@
 import { hasStatus, LEASES, type KubeClient } from '@tideline/kube';
 import type { Logger } from '@tideline/telemetry';
 import type { Cancel, Clock } from '@tideline/timing';
+import type { Exits } from './exits.ts';
 import type { Member } from './lease.ts';
 import type { Roster } from './roster.ts';
 
-/** Removes the Leases of peers that have stopped renewing them. */
+/** Removes the Leases of peers that have stopped renewing them, or whose process has ended. */
 export interface Reaper {
   /** Reports whether our own renewal succeeded. */
   noteRenewal(succeeded: boolean): void;
@@ -20,17 +21,21 @@ export interface ReaperOptions {
   namespace: string;
   ownLease: string;
   roster: Roster;
+  exits: Pick<Exits, 'foundAtMs'>;
   /** A longer pause between our own renewals means that peers may have been held up too. */
   longestGapMs: number;
 }
 
 const RETRY_MS = 1000;
+// A renewal that was on its way may land after the exit. One that comes later shows that the peer lives.
+const LAST_RENEWAL_MS = 1000;
 
 /**
  * Only time in which we could renew our own Lease counts against a peer. So an outage of the API server, or a
  * pause of the whole machine, removes nobody. Removal is a compare-and-swap, so a late renewal wins.
  */
-export function createReaper({ kube, clock, log, namespace, ownLease, roster, longestGapMs }: ReaperOptions): Reaper {
+export function createReaper(options: ReaperOptions): Reaper {
+  const { kube, clock, log, namespace, ownLease, roster, exits, longestGapMs } = options;
   let renewedAtMs = -Infinity;
   let healthySinceMs = Infinity;
   let notBeforeMs = -Infinity;
@@ -39,13 +44,18 @@ export function createReaper({ kube, clock, log, namespace, ownLease, roster, lo
 
   const peers = (): Member[] => [...roster.division.members.values()].filter(({ lease }) => lease !== ownLease);
   const isHealthy = (): boolean => clock.monotonic() - renewedAtMs <= longestGapMs;
-  const dueMs = (peer: Member): number =>
-    Math.max(notBeforeMs, Math.max(roster.seenAtMs(peer.lease), healthySinceMs) + peer.leaseSeconds * 1000);
+  const hasExited = (peer: Member): boolean =>
+    roster.seenAtMs(peer.lease) < (exits.foundAtMs(peer) ?? -Infinity) + LAST_RENEWAL_MS;
+  const expiryMs = (peer: Member): number =>
+    Math.max(roster.seenAtMs(peer.lease), healthySinceMs) + peer.leaseSeconds * 1000;
+  const dueMs = (peer: Member): number => Math.max(notBeforeMs, hasExited(peer) ? 0 : expiryMs(peer));
 
-  async function remove({ lease, identity, resourceVersion }: Member): Promise<void> {
+  async function remove(peer: Member): Promise<void> {
+    const { lease, identity, resourceVersion } = peer;
+    const why = hasExited(peer) ? 'whose process has ended' : 'that stopped renewing its Lease';
     try {
       const removed = await kube.delete(LEASES, { namespace, name: lease }, { resourceVersion, priority: 'immediate' });
-      if (removed) log.warn({ observer: identity }, 'removed an observer that stopped renewing its Lease');
+      if (removed) log.warn({ observer: identity }, `removed an observer ${why}`);
     } catch (error) {
       if (!hasStatus(error, 409) && !closed) log.warn({ observer: identity, error }, 'cannot remove an expired Lease');
     }

@@ -16,10 +16,14 @@ export interface FenceOptions {
 export interface Fences {
   /** Says why a decision must be refused, or gives undefined. It never rejects. */
   check(fence: Plain<Fence>, shardKey: string): Promise<string | undefined>;
+  /** The same for a decision that passed `check` and has waited since, by what is known without a call. */
+  recheck(fence: Plain<Fence>): string | undefined;
   close(): void;
 }
 
 const LIST_TIMEOUT_MS = 5000;
+// Far longer than any decision lives.
+const REMEMBER_MS = 60_000;
 
 /**
  * Checks that a decision comes from the observer that owns its key now. Ownership follows from the Leases alone,
@@ -27,9 +31,17 @@ const LIST_TIMEOUT_MS = 5000;
  */
 export function watchFences({ kube, clock, namespace, group = DEFAULT_GROUP }: FenceOptions): Fences {
   const selection = groupSelection(namespace, group);
-  const roster = openRoster(kube, clock, selection, () => undefined);
+  const roster = openRoster(kube, clock, selection, noteEpochs);
+  // When each recent epoch was last in the roster. One that is not here may only be newer than the watch.
+  const epochs = new Map<string, number>();
   let running: Promise<unknown> = Promise.resolve();
   let waiting: Promise<Division> | undefined;
+
+  function noteEpochs(): void {
+    const nowMs = clock.monotonic();
+    for (const [epoch, seenAtMs] of epochs) if (seenAtMs < nowMs - REMEMBER_MS) epochs.delete(epoch);
+    for (const { epoch } of roster.division.members.values()) epochs.set(epoch, nowMs);
+  }
 
   /** Callers share one list, but never one that began before they asked. */
   function readDivision(): Promise<Division> {
@@ -65,6 +77,11 @@ export function watchFences({ kube, clock, namespace, group = DEFAULT_GROUP }: F
       } catch (error) {
         return `the observers' Leases cannot be read: ${errorMessage(error)}`;
       }
+    },
+    recheck({ expiresAtMs, lease, epoch }) {
+      if (clock.now() >= expiresAtMs) return 'the decision expired while it waited';
+      const ended = epochs.has(epoch) && roster.division.members.get(lease)?.epoch !== epoch;
+      return ended ? `the Lease "${lease}" ended while the decision waited` : undefined;
     },
     close() {
       roster.close();

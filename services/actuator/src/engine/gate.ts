@@ -42,11 +42,11 @@ export function failureFrom(error: unknown): Plain<Failure> {
 export function watchAllFences(options: FenceOptions): Fences {
   const standard = watchFences(options);
   let shadow: Fences | undefined;
+  const groupOf = ({ lease }: Plain<Fence>): Fences =>
+    lease.startsWith(SHADOW_GROUP) ? (shadow ??= watchFences({ ...options, group: SHADOW_GROUP })) : standard;
   return {
-    check(fence, shardKey) {
-      if (!fence.lease.startsWith(SHADOW_GROUP)) return standard.check(fence, shardKey);
-      return (shadow ??= watchFences({ ...options, group: SHADOW_GROUP })).check(fence, shardKey);
-    },
+    check: (fence, shardKey) => groupOf(fence).check(fence, shardKey),
+    recheck: (fence) => groupOf(fence).recheck(fence),
     close() {
       standard.close();
       shadow?.close();
@@ -77,7 +77,8 @@ export function createGate(context: ActuatorContext, kinds: readonly ActuatedKin
     const objection = await fences.check(fence, shardKeyOf(policy));
     if (objection !== undefined) throw new Refusal('Stale', objection);
     const beforeSend = (): void => {
-      if (clock.now() >= fence.expiresAtMs) throw new Refusal('Stale', 'the decision expired while it waited');
+      const late = fences.recheck(fence);
+      if (late !== undefined) throw new Refusal('Stale', late);
     };
     return { kind, policy, call: { trace: parent, beforeSend } };
   }

@@ -1,6 +1,6 @@
 import { ObserverService } from '@tideline/contracts/observer';
 import type { Membership } from '@tideline/controller/membership';
-import { createClient, type Call, type Client, type Listener } from '@tideline/rpc';
+import { createClient, type Call, type Client, type ClientOptions, type Listener } from '@tideline/rpc';
 
 export interface Peer {
   identity: string;
@@ -20,7 +20,11 @@ const PEER_TIMEOUT_MS = 3000;
 
 export const isForwarded = (call: Call): boolean => call.metadata(FORWARDED_HEADER) !== undefined;
 
-export function createPeers(membership: Membership, { tls, network }: Listener): Peers {
+export function peerEndpoint(address: string, { tls, network }: Listener): ClientOptions {
+  return { address, tls, network, serverName: 'tideline-observer', timeoutMs: PEER_TIMEOUT_MS };
+}
+
+export function createPeers(membership: Membership, listen: Listener): Peers {
   const clients = new Map<string, Peer['client']>();
 
   function dropDeparted(): void {
@@ -33,15 +37,7 @@ export function createPeers(membership: Membership, { tls, network }: Listener):
   }
 
   function clientOf(address: string): Peer['client'] {
-    const client =
-      clients.get(address) ??
-      createClient(ObserverService, {
-        address,
-        tls,
-        network,
-        serverName: 'tideline-observer',
-        timeoutMs: PEER_TIMEOUT_MS,
-      });
+    const client = clients.get(address) ?? createClient(ObserverService, peerEndpoint(address, listen));
     clients.set(address, client);
     return client;
   }
