@@ -37,7 +37,7 @@ export function createLimiter(maxInFlight: number): Limiter {
     queues: new Map(),
     inFlight: new Map(),
   });
-  const lanes = { urgent: laneOf(1), normal: laneOf(1 / 2), background: laneOf(1 / 8) };
+  const lanes = { urgent: laneOf(1), normal: laneOf(3 / 4), background: laneOf(1 / 2) };
   const inFlight = new Map<string, number>();
 
   function hasRoom(lane: Lane, namespace: string): boolean {
