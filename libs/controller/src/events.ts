@@ -2,6 +2,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { PolicyEvent } from '@tideline/contracts/actuator';
 import { clip, type Problem, type ScalingEvent } from '@tideline/scaling';
+import { backoffMs } from '@tideline/timing';
 import { withoutFigures } from './status.ts';
 
 /** The latest Event of one reason, with the token bucket that limits the writes for that reason. */
@@ -18,6 +19,8 @@ export interface EventLog {
   series: Series[];
   /** Events that a later one of the same reason has replaced before they were sent. */
   earlier: Plain<PolicyEvent>[];
+  /** Set while Events cannot be written although statuses can. */
+  retry?: { failures: number; atMs: number } | undefined;
 }
 
 const REFILL_MS = 30_000;
@@ -25,6 +28,7 @@ const REFILL_MS = 30_000;
 const BURST = { health: 3, other: 25 };
 /** After this long without a repeat, an Event is a new one. */
 const SERIES_LIFE_MS = 600_000;
+const RETRY = { firstMs: 1000, maxMs: 60_000 };
 const RECOVERED = 'Recovered';
 
 const isAboutHealth = ({ warning, reason }: ScalingEvent): boolean => warning === true || reason === RECOVERED;
@@ -74,6 +78,7 @@ function spend(series: Series, nowMs: number): Plain<PolicyEvent> {
 
 /** Takes the Events that may be written now, oldest first. `all` ignores the limit, for the last report. */
 export function takeEvents(log: EventLog, nowMs: number, all: boolean): Plain<PolicyEvent>[] {
+  if (!all && nowMs < (log.retry?.atMs ?? -Infinity)) return [];
   const due = log.series.filter((series) => series.unsent && (all || nowMs >= allowedFromMs(series)));
   const taken = [...log.earlier.splice(0), ...due.map((series) => spend(series, nowMs))];
   return taken.sort((a, b) => (a.happenedAtMs ?? 0) - (b.happenedAtMs ?? 0));
@@ -84,7 +89,16 @@ export function returnEvents(log: EventLog, events: Plain<PolicyEvent>[]): void 
   log.earlier = [...events, ...log.earlier].slice(-BURST.other);
 }
 
+/** After a report whose status was written: takes back the last `unwritten` of its Events, to try them later. */
+export function confirmEvents(log: EventLog, sent: Plain<PolicyEvent>[], unwritten: number, nowMs: number): void {
+  if (sent.length === 0) return;
+  const failures = (log.retry?.failures ?? 0) + 1;
+  log.retry = unwritten > 0 ? { failures, atMs: nowMs + backoffMs(failures, RETRY) } : undefined;
+  if (unwritten > 0) returnEvents(log, sent.slice(-unwritten));
+}
+
 /** When an Event will next be ready to write, or Infinity. */
-export function nextEventMs({ series, earlier }: EventLog): number {
-  return earlier.length > 0 ? 0 : Math.min(...series.filter(({ unsent }) => unsent).map(allowedFromMs));
+export function nextEventMs({ series, earlier, retry }: EventLog): number {
+  if (earlier.length > 0) return retry?.atMs ?? 0;
+  return Math.min(...series.filter(({ unsent }) => unsent).map(allowedFromMs));
 }

@@ -1,11 +1,12 @@
 import type { Plain } from '@tideline/contracts';
+import type { Outcome, PolicyReport } from '@tideline/contracts/actuator';
 import type { PolicyRef } from '@tideline/contracts/evaluation';
 import type { PolicyStatus } from '@tideline/api/schema';
 import { failureOf } from '@tideline/rpc';
 import { STALE, type ScalingEvent } from '@tideline/scaling';
 import { backoffMs, type Cancel } from '@tideline/timing';
 import { DECISION_LIFE_MS, type Engine } from './engine.ts';
-import { nextEventMs, recordEvent, returnEvents, takeEvents, type EventLog } from './events.ts';
+import { confirmEvents, nextEventMs, recordEvent, returnEvents, takeEvents, type EventLog } from './events.ts';
 
 export interface Report {
   ref: Plain<PolicyRef>;
@@ -37,9 +38,18 @@ const MIN_SPACING_MS = 500;
 const ORDINARY = { burst: 10, refillMs: 5000 };
 const RETRY = { firstMs: 250, maxMs: 10_000 };
 
+/** The fence is taken only now, so that the wait for a turn does not use it up. */
+async function write({ membership, actuator }: Engine, report: Plain<PolicyReport>): Promise<Plain<Outcome>> {
+  const fence = membership.fence(DECISION_LIFE_MS);
+  if (!fence) return { failure: { code: STALE, message: 'this observer cannot renew its Lease' }, resourceVersion: '' };
+  return actuator
+    .report({ ...report, fence })
+    .catch((error: unknown) => ({ failure: failureOf(error), resourceVersion: '' }));
+}
+
 /** `onWritten` gets the resourceVersion of each status that was stored. */
 export function createReporter(engine: Engine, onWritten: (resourceVersion: string) => void): Reporter {
-  const { clock, membership, actuator, reports, telemetry } = engine;
+  const { clock, reports, telemetry } = engine;
   const events: EventLog = { series: [], earlier: [] };
   let waiting: Report | undefined;
   // Events that were held back go out under the last report's name.
@@ -59,15 +69,10 @@ export function createReporter(engine: Engine, onWritten: (resourceVersion: stri
     const taken = takeEvents(events, clock.monotonic(), flushing);
     if (closed || !subject || (!report && taken.length === 0)) return;
     [waiting, unconfirmed, sendingStatus] = [undefined, report, report !== undefined];
-    // Taken only now, so that the wait for a turn does not use it up.
-    const fence = membership.fence(DECISION_LIFE_MS);
     const { ref: policy, traceparent } = subject;
     const statusJson = report ? JSON.stringify(report.status) : '';
-    const { failure, resourceVersion } = fence
-      ? await actuator
-          .report({ policy, fence, traceparent, statusJson, events: taken })
-          .catch((error: unknown) => ({ failure: failureOf(error), resourceVersion: '' }))
-      : { failure: { code: STALE, message: 'this observer cannot renew its Lease' }, resourceVersion: '' };
+    const outcome = await write(engine, { policy, traceparent, statusJson, events: taken });
+    const { failure, resourceVersion, unwrittenEvents = 0 } = outcome;
     sendingStatus = false;
     const nowMs = clock.monotonic();
     if (failure) {
@@ -78,6 +83,7 @@ export function createReporter(engine: Engine, onWritten: (resourceVersion: stri
       return;
     }
     failures = 0;
+    confirmEvents(events, taken, unwrittenEvents, nowMs);
     notBeforeMs = flushing ? nowMs : nowMs + MIN_SPACING_MS;
     if (report) noteWritten(report, resourceVersion);
   }

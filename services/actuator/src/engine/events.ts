@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import type { Plain } from '@tideline/contracts';
 import type { PolicyEvent } from '@tideline/contracts/actuator';
 import type { PolicyObject } from '@tideline/api/schema';
-import { EVENTS, hasStatus, type CallOptions } from '@tideline/kube';
+import { EVENTS, hasStatus, KubeError, type CallOptions } from '@tideline/kube';
 import { timeText } from '@tideline/scaling';
 import { errorMessage } from '@tideline/telemetry';
 import type { ActuatorContext } from '../kind.ts';
+import { Refusal } from '../refusal.ts';
 
 const MAX_NAME_PREFIX = 200;
 
@@ -46,13 +47,17 @@ function manifestOf(
   };
 }
 
-/** Best effort, as Events are everywhere in Kubernetes: a failure is logged, and fails nothing else. */
+/** A refusal, such as that of a namespace which is being deleted, would only be repeated. */
+const isRefused = (error: unknown): boolean =>
+  error instanceof KubeError && error.status >= 400 && error.status < 500 && ![401, 429].includes(error.status);
+
+/** A failure is logged, and fails nothing else. It gives false if the Event is worth sending again. */
 export async function recordEvent(
   context: ActuatorContext,
   policy: PolicyObject,
   event: Event,
   call: CallOptions,
-): Promise<void> {
+): Promise<boolean> {
   const { kube, clock } = context;
   const time = timeText(event.happenedAtMs) ?? new Date(clock.now()).toISOString();
   const manifest = manifestOf(policy, event, time);
@@ -66,11 +71,11 @@ export async function recordEvent(
     });
   try {
     await ((event.count ?? 0) > 1 ? update() : create());
+    return true;
   } catch (error) {
-    if (!hasStatus(error, 409))
-      context.telemetry.log.warn(
-        { policy: policy.metadata.name, error: errorMessage(error) },
-        'could not record an Event',
-      );
+    if (hasStatus(error, 409)) return true;
+    const fields = { policy: policy.metadata.name, error: errorMessage(error) };
+    context.telemetry.log[error instanceof Refusal ? 'debug' : 'warn'](fields, 'could not record an Event');
+    return isRefused(error);
   }
 }

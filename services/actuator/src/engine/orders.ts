@@ -26,12 +26,13 @@ function parseStatus(json: string): object {
   throw new InvalidField('statusJson', 'give a JSON object without "claim", which only the actuator sets');
 }
 
-export function writeReport(
+export async function writeReport(
   context: ActuatorContext,
   gate: Gate,
   report: Plain<PolicyReport>,
 ): Promise<Plain<Outcome>> {
-  return gate('report', report, async ({ kind, policy, call: fenced }) => {
+  let unwritten = report.events.length;
+  const outcome = await gate('report', report, async ({ kind, policy, call: fenced }) => {
     const call: CallOptions = { ...fenced, priority: 'background' };
     let resourceVersion: string | undefined;
     if (report.statusJson) {
@@ -39,7 +40,11 @@ export function writeReport(
       await kind.beforeStatus?.(policy, call);
       resourceVersion = await kind.records.writeStatus(policy, status, call);
     }
-    for (const event of report.events) await recordEvent(context, policy, event, call);
+    for (const event of report.events) {
+      if (!(await recordEvent(context, policy, event, call))) break;
+      unwritten--;
+    }
     return resourceVersion;
   });
+  return outcome.failure || unwritten === 0 ? outcome : { ...outcome, unwrittenEvents: unwritten };
 }
