@@ -39,7 +39,7 @@ export async function startObserver(options: ObserverOptions): Promise<RunningSe
   const { kube, clock, telemetry, identity, namespace, listen, quietTraceRatio } = options;
   const { allowedAddresses, cloudIdentityNamespaces, cloudEndpoints, env } = options;
   const openWatch = monitorWatches(kube, clock);
-  const routing = openRouting({ clock, telemetry, openWatch, namespace }, listen.tls !== undefined);
+  const routing = openRouting({ kube, clock, telemetry, openWatch, namespace }, listen.tls !== undefined);
   const sources = createSourceHub({
     clock,
     telemetry,

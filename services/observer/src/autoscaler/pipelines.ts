@@ -8,6 +8,7 @@ import { sourceTraits } from '@tideline/api/sources';
 import type { ControlledKind, Enqueue } from '@tideline/controller';
 import { objectKey } from '@tideline/kube';
 import { placeOf, relativesOf, type Graph, type Place, type Stage } from '@tideline/scaling/pipelines';
+import { checkAbsence, readByName, type Absence } from '../absence.ts';
 import type { ObserverContext } from '../context.ts';
 import { createKeyedListeners } from '../keyed-listeners.ts';
 import { createSignalSet, type SignalSet } from '../signals.ts';
@@ -32,6 +33,8 @@ interface Found {
 
 const ALONE: Place = {};
 const NO_STAGE: PipelineWatch = { read: () => ALONE, close: () => undefined };
+// A policy that exists, but has not become a stage by then, never will.
+const BECOMES_STAGE_MS = 60_000;
 const RELEVANT = new Set(['Active', 'Limited', 'Ready']);
 // A Worker takes part through its Autoscaler, which has its name.
 const STAGE_KINDS = POLICY_KINDS.filter((kind) => kind.namespaced && !kind.governs && kind !== WORKERS);
@@ -114,10 +117,36 @@ export function createPipelines(context: ObserverContext): Pipelines {
     for (const relative of names) listeners.notify(objectKey({ namespace, name: relative }));
   }
 
+  function checkStage(namespace: string | undefined, name: string, enqueue: Enqueue): Absence {
+    const { kube, clock } = context;
+    const untilMs = clock.monotonic() + BECOMES_STAGE_MS;
+    async function exists(): Promise<boolean> {
+      if (clock.monotonic() >= untilMs) return false;
+      const worker = await readByName<PolicyObject<{ autoscale?: object }>>(kube, WORKERS, { namespace, name });
+      if (worker?.spec.autoscale) return true;
+      return (await Promise.all(stores.map(({ kind }) => readByName(kube, kind, { namespace, name })))).some(Boolean);
+    }
+    return checkAbsence(clock, exists, enqueue);
+  }
+
   function follow({ metadata }: Autoscaler, enqueue: Enqueue): PipelineWatch {
     const key = objectKey(metadata);
     const stopListening = listeners.add(key, enqueue);
     let upstreamSignals: SignalSet | undefined;
+    let absences: Map<string, Absence> | undefined;
+
+    /** Whether each upstream stage is either known, or known not to exist. */
+    function isKnown(policy: Autoscaler): boolean {
+      const before = absences;
+      absences = new Map();
+      for (const name of new Set(edgesOf(policy))) {
+        const absence = before?.get(name) ?? checkStage(metadata.namespace, name, enqueue);
+        if (find(metadata.namespace, name)) absence.settle();
+        absences.set(name, absence);
+      }
+      for (const [name, absence] of before ?? []) if (!absences.has(name)) absence.settle();
+      return [...absences.values()].filter((absence) => !absence.isConfirmed()).length === 0;
+    }
 
     function addWorkInProgress(policy: Autoscaler, { pipeline }: Place): void {
       const { upstream = [] } = pipeline ?? {};
@@ -142,10 +171,12 @@ export function createPipelines(context: ObserverContext): Pipelines {
         const place = placeOf(stageOf({ kind: AUTOSCALERS, policy }), graphIn(metadata.namespace));
         addWorkInProgress(policy, place);
         // A name is not missing while a kind that it may be of has yet to be listed.
-        return stores.every(({ policies }) => policies.synced || policies.error) ? place : { pipeline: place.pipeline };
+        const listed = stores.every(({ policies }) => policies.synced || policies.error);
+        return listed && isKnown(policy) ? place : { pipeline: place.pipeline };
       },
       close() {
         stopListening();
+        for (const absence of absences?.values() ?? []) absence.settle();
         upstreamSignals?.close();
       },
     };

@@ -15,6 +15,7 @@ import { SourceError, type Measurement, type SourceFactory } from '@tideline/sou
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
 import { projectService, projectSlice, type ServiceView, type SliceView } from '@tideline/workloads/gateway';
+import { checkAbsence, readByName, type Absence } from '../absence.ts';
 import type { ObserverContext } from '../context.ts';
 import { createKeyedListeners } from '../keyed-listeners.ts';
 import type { Watch } from '../watches.ts';
@@ -51,6 +52,8 @@ interface Route {
   routedSinceMs?: number | undefined;
   /** The version of the slice that was last written, until the watch shows it. */
   awaited?: string | undefined;
+  /** Of its Service. */
+  absence: Absence;
   stopListening: Cancel;
 }
 
@@ -60,7 +63,7 @@ interface Watches {
   slicesOf: (service: string) => SliceView[];
 }
 
-type Context = Pick<ObserverContext, 'clock' | 'telemetry' | 'openWatch' | 'namespace'>;
+type Context = Pick<ObserverContext, 'kube' | 'clock' | 'telemetry' | 'openWatch' | 'namespace'>;
 
 const AWAIT_SLICE_MS = 5000;
 const UNROUTED = 'the gateway counts requests only for an Autoscaler that is applied, and is not a dry run';
@@ -85,7 +88,7 @@ function conditionFor(policy: Autoscaler, routes: Route[]): ConditionState {
   return { type, status: path === 'InFront' ? 'True' : 'False', reason: path, message: PATHS[path] };
 }
 
-export function openRouting({ clock, telemetry, openWatch, namespace }: Context, secure: boolean): Routing {
+export function openRouting({ kube, clock, telemetry, openWatch, namespace }: Context, secure: boolean): Routing {
   // Routes hear of a change before the sources, which read their state.
   const [routeListeners, sourceListeners] = [createKeyedListeners(), createKeyedListeners()];
   const routes = new Map<string, Route>();
@@ -123,6 +126,8 @@ export function openRouting({ clock, telemetry, openWatch, namespace }: Context,
     if (!services.synced || !slices.synced) return stateWithoutWatches(services.error ?? slices.error);
     const own = slicesOf(keyOf(wanted));
     const service = services.get({ namespace: wanted.namespace, name: wanted.service });
+    if (service) route.absence.settle();
+    if (!route.absence.isConfirmed()) return { pending: true };
     const state = routeStateOf(wanted, { service, slices: own }, gateways);
     if (awaited && own.some((slice) => slice.route && !isOlder(slice.route.resourceVersion, awaited)))
       route.awaited = undefined;
@@ -147,6 +152,7 @@ export function openRouting({ clock, telemetry, openWatch, namespace }: Context,
 
     function replace(next: Route[]): void {
       for (const route of own.filter((one) => !next.includes(one))) {
+        route.absence.settle();
         route.stopListening();
         if (routes.get(idOf(route)) === route) routes.delete(idOf(route));
       }
@@ -163,7 +169,9 @@ export function openRouting({ clock, telemetry, openWatch, namespace }: Context,
       const kept = own.find((route) => route.wanted.service === wanted.service);
       if (kept) return Object.assign(kept, { wanted, signals });
       const stopListening = routeListeners.add(keyOf(wanted), () => refresh(route));
-      const route: Route = { wanted, signals, state: {}, stopListening };
+      const find = (): Promise<unknown> => readByName(kube, SERVICES, { ...wanted, name: wanted.service });
+      const absence = checkAbsence(clock, find, () => notify(keyOf(wanted)));
+      const route: Route = { wanted, signals, state: {}, absence, stopListening };
       return route;
     }
 

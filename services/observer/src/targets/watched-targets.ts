@@ -5,6 +5,7 @@ import type { Resource } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
 import { controllerOf, resourcesOf, type Owner } from '@tideline/workloads/pods';
+import { checkAbsence, readByName, type Absence } from '../absence.ts';
 import type { ObserverContext } from '../context.ts';
 import { createKeyedListeners } from '../keyed-listeners.ts';
 import type { FollowedTarget, TargetLookup, TargetState } from './target.ts';
@@ -82,7 +83,10 @@ function matters(a: Seen | undefined, b: Seen | undefined): boolean {
   );
 }
 
-export function watchTargets({ openWatch, clock, namespace }: ObserverContext, resource: Resource): WatchedTargets {
+export function watchTargets(
+  { kube, openWatch, clock, namespace }: ObserverContext,
+  resource: Resource,
+): WatchedTargets {
   const store = openWatch<Workload, Seen>({ resource, namespace, project: (workload) => project(resource, workload) });
   const listeners = createKeyedListeners();
   store.subscribe((key, current, previous) => {
@@ -92,7 +96,8 @@ export function watchTargets({ openWatch, clock, namespace }: ObserverContext, r
     listeners.notifyAll();
   });
 
-  function missing(name: ObjectName): TargetLookup {
+  function missing(name: ObjectName, absence: Absence | undefined): TargetLookup {
+    if (store.fresh && absence?.isConfirmed() === false) return undefined;
     if (store.fresh)
       return {
         problem: { reason: 'TargetNotFound', message: `there is no ${resource.kind} "${name.name}" in this namespace` },
@@ -106,6 +111,7 @@ export function watchTargets({ openWatch, clock, namespace }: ObserverContext, r
   return {
     follow(name, onChange) {
       let written: (Pick<Seen, 'replicas' | 'resourceVersion'> & { cancelTimer: Cancel }) | undefined;
+      let absence = store.get(name) ? undefined : checkAbsence(clock, () => readByName(kube, resource, name), onChange);
       const stopListening = listeners.add(objectKey(name), onChange);
       function forgetWrite(): void {
         written?.cancelTimer();
@@ -122,7 +128,10 @@ export function watchTargets({ openWatch, clock, namespace }: ObserverContext, r
       return {
         lookup() {
           const seen = current();
-          return seen ? { state: { ...seen, stale: !store.fresh } } : missing(name);
+          if (!seen) return missing(name, absence);
+          absence?.settle();
+          absence = undefined;
+          return { state: { ...seen, stale: !store.fresh } };
         },
         problem: () => store.problem,
         wrote(replicas, resourceVersion) {
@@ -138,6 +147,7 @@ export function watchTargets({ openWatch, clock, namespace }: ObserverContext, r
         refresh: forgetWrite,
         close() {
           forgetWrite();
+          absence?.settle();
           stopListening();
         },
       };
