@@ -102,6 +102,8 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
   let callers: string[] = [];
   let notable = true;
   let closed = false;
+  // After a restart or a handover, a policy whose status is up to date may wait behind those that must grow.
+  let adopting = reportedPart(first.status).observedGeneration === first.metadata.generation;
   let throttledUntilMs = 0;
   let usage = { seconds: 0, count: 0, sinceMs: 0 };
   // Absent while another installation has the policy, so that its sources are not read twice.
@@ -116,7 +118,9 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
     if (read) reads = [...reads.filter(({ signal }) => signal !== read.signal), read];
     if (trigger?.traceparent) callers = [...new Set([...callers, trigger.traceparent])].slice(-MAX_CALLERS);
     notable ||= trigger?.notable ?? false;
-    if (!closed) queue.add(loop, notable);
+    if (closed) return;
+    if (adopting && (reconciler?.canWait?.() ?? false)) queue.addBehind(loop);
+    else queue.add(loop, notable);
   }
 
   function mayServe(): boolean {
@@ -157,7 +161,11 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
     const quiet =
       evaluation.outcome === 'superseded' && (!evaluation.problem || queue.failures(loop) < QUIET_SUPERSESSIONS);
     const view = reconciler?.view();
-    if (!closed && !quiet) context.onEvaluation(loop, writer.record(attempt, evaluation, status()));
+    if (!closed && !quiet) {
+      const current = status();
+      adopting &&= current.provisional === true;
+      context.onEvaluation(loop, writer.record(attempt, evaluation, current));
+    }
     usage = { seconds: usedSeconds(), count: view?.capacity?.current ?? 0, sinceMs: clock.monotonic() };
     account(context, attempt, evaluation, view);
   }
@@ -205,6 +213,7 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
       policy = next;
       reconciler?.update(next);
       writer.others.saw(next);
+      adopting &&= !changed;
       if (changed) enqueue({ notable: true });
     },
     enqueue,

@@ -13,6 +13,8 @@ import { partsOf, withProblem } from './status.ts';
 export interface PolicyWatches<Policy, Types extends KindTypes> {
   update(policy: Policy): void;
   read(): Interruption | { next: 'decide'; input: Types['input']; decider?: string | undefined };
+  /** See `Reconciler.canWait`. */
+  canWait?(): boolean;
   /** Before an action: looks again at what it depends on, and says whether that has changed. */
   isOutdated?(action: Action): Promise<boolean> | undefined;
   /** After an action. The outcome is absent if it failed. */
@@ -145,6 +147,7 @@ export function reconcileKind<Policy extends PolicyObject, Types extends KindTyp
       if (stored) claim = laterClaim(claim, stored, stateTime());
       watches.update(policy);
     },
+    canWait: () => watches.canWait?.() ?? false,
     observe(nowMs) {
       followClock();
       const read = watches.read();

@@ -61,6 +61,8 @@ export type KindView = Pick<Plain<PolicyView>, 'capacity' | 'signals' | 'pipelin
 export interface Reconciler<Policy extends PolicyObject = PolicyObject> {
   /** The object changed, perhaps only in its status. The controller enqueues it for any other change. */
   update(policy: Policy): void;
+  /** Asked until its first full evaluation: whether nothing seen so far suggests that it must grow. Only a guess. */
+  canWait?(): boolean;
   observe(nowMs: number): Task;
   /** After each evaluation. A Problem replaces its Ready condition. */
   status(): ReconciledStatus;

@@ -1,5 +1,5 @@
 import { backoffMs, createFairLimiter, type Cancel, type Clock } from '@tideline/timing';
-import { EVALUATIONS } from './limits/index.ts';
+import { ADOPTIONS, EVALUATIONS } from './limits/index.ts';
 
 /** When a key is to be processed again without further cause. */
 export type Requeue =
@@ -17,6 +17,8 @@ export type Requeue =
 export interface WorkQueue<Key> {
   /** While a key keeps failing, it waits for its retry unless `urgent` is set. */
   add(key: Key, urgent?: boolean): void;
+  /** Adds it behind a narrow gate, so that a backlog of such keys holds up no other. `add` takes it past that. */
+  addBehind(key: Key): void;
   /** Failures since the last success. */
   failures(key: Key): number;
   dueAtMs(key: Key): number | undefined;
@@ -37,6 +39,8 @@ interface Entry {
   running: Promise<void> | undefined;
   /** Whether it was added since its last run began, and how. */
   added: 'no' | 'ordinary' | 'urgent';
+  /** Whether it waits at the gate. */
+  behind: boolean;
   failures: number;
   dueAtMs: number | undefined;
   cancelTimer: Cancel | undefined;
@@ -50,6 +54,7 @@ const GRID_MS = 20;
 export function createWorkQueue<Key>({ clock, tenantOf, process }: WorkQueueOptions<Key>): WorkQueue<Key> {
   const entries = new Map<Key, Entry>();
   const inTurn = createFairLimiter(clock, EVALUATIONS);
+  const atGate = createFairLimiter(clock, ADOPTIONS);
   let draining = false;
 
   function setTimer(key: Key, entry: Entry, dueAtMs: number | undefined): void {
@@ -82,7 +87,7 @@ export function createWorkQueue<Key>({ clock, tenantOf, process }: WorkQueueOpti
     if (!due || entry.running || draining) return;
     entry.running = inTurn(tenantOf(key), async () => {
       if (entries.get(key) !== entry || draining) return;
-      entry.added = 'no';
+      [entry.added, entry.behind] = ['no', false];
       const next = await process(key);
       entry.running = undefined;
       if (entries.get(key) !== entry) return;
@@ -91,18 +96,42 @@ export function createWorkQueue<Key>({ clock, tenantOf, process }: WorkQueueOpti
     });
   }
 
-  function add(key: Key, urgent = false): void {
+  function entryOf(key: Key): Entry {
     let entry = entries.get(key);
     if (!entry) {
-      entry = { running: undefined, added: 'no', failures: 0, dueAtMs: undefined, cancelTimer: undefined };
+      entry = {
+        running: undefined,
+        added: 'no',
+        behind: false,
+        failures: 0,
+        dueAtMs: undefined,
+        cancelTimer: undefined,
+      };
       entries.set(key, entry);
     }
+    return entry;
+  }
+
+  function add(key: Key, urgent = false): void {
+    const entry = entryOf(key);
     if (entry.added !== 'urgent') entry.added = urgent ? 'urgent' : 'ordinary';
     startIfDue(key, entry);
   }
 
+  function addBehind(key: Key): void {
+    const entry = entryOf(key);
+    if (entry.behind || entry.added !== 'no') return;
+    entry.behind = true;
+    void atGate(tenantOf(key), async () => {
+      if (entries.get(key) !== entry || !entry.behind) return;
+      add(key, true);
+      await entry.running;
+    });
+  }
+
   return {
     add,
+    addBehind,
     failures: (key) => entries.get(key)?.failures ?? 0,
     dueAtMs: (key) => entries.get(key)?.dueAtMs,
     forget(key) {

@@ -41,6 +41,8 @@ export interface SignalSet {
   input(leavingShareOf?: (busyPods: string[] | undefined) => number): SignalInput;
   /** Until the next `input`, polls that stay within these ranges ask for no evaluation, for a while. */
   allow(leeway: Plain<Leeway>[]): void;
+  /** Whether, at a glance, no reading so far asks for more than this count. */
+  fitIn(count: number): boolean;
   /** Undefined if no source says. */
   busyPods(): string[] | undefined;
   conditions(): ConditionState[];
@@ -244,6 +246,11 @@ export function createSignalSet(
         if (followed) followed.leeway = { above, below, untilMs, used: false };
       }
     },
+    fitIn: (count) =>
+      all.every(({ signal: { perReplica = 0, targetValue }, result }) => {
+        const { value = 0 } = result?.measurement ?? {};
+        return value <= (count > 0 ? (targetValue ?? perReplica * count) : 0);
+      }),
     busyPods() {
       const named = all.map(({ result }) => result?.measurement?.busyPods).filter((pods) => pods !== undefined);
       return named.length > 0 ? [...new Set(named.flat())] : undefined;

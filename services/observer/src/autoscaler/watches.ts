@@ -157,6 +157,13 @@ export function watchAutoscaler(
       policy = toReplicaPolicy(next.spec);
       followSignals();
     },
+    canWait() {
+      const { schedules, upstream } = object.spec;
+      const { replicas } = targetState() ?? {};
+      if (replicas === undefined) return true;
+      if (schedules || upstream || reservations.of(object.metadata).length > 0) return false;
+      return replicas >= (policy.minReplicas ?? 0) && signals.fitIn(replicas);
+    },
     read() {
       const objection = objectionOf();
       if (object.metadata.deletionTimestamp !== undefined) return onDeletion(object, objection);

@@ -82,6 +82,7 @@ function watchJobScaler(
         signals.follow(next, '');
         followInherited(next);
       },
+      canWait: () => !policy.minJobs && !object.spec.schedules && signals.fitIn(0),
       read() {
         const interruption =
           interruptionOf(object, watches) ?? (inherited && interruptionOf(object, inherited.watches));

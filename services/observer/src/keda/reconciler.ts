@@ -120,6 +120,7 @@ export function reconcileKedaObject<Spec>(
       translator.update(next);
       handover?.update();
     },
+    canWait: () => native?.reconciler.canWait?.() ?? false,
     observe(nowMs) {
       const handoverTask = handover?.next(fitness()) ?? SHADOWING;
       const { task } = handoverTask;
