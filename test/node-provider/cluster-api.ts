@@ -1,92 +1,80 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually, type ClusterAccess, type Kubelet, type KubeObject } from '../stack/index.ts';
+import type { ClusterAccess, Kubelet, KubeObject } from '../stack/index.ts';
+import { defineClusterApi, type ClusterApiRelease } from './cluster-api-definitions.ts';
+import { clusterApiObjects, DEPLOYMENT_LABEL, type ClusterApiObjects } from './cluster-api-objects.ts';
 
-const API_VERSION = 'cluster.x-k8s.io/v1beta2';
-const DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
+type Pool = KubeObject<{ replicas: number; providerIDList?: string[] }>;
 
-type MachineDeployment = KubeObject<{ replicas: number }>;
-
-export interface ClusterApi {
+export interface ClusterApi extends ClusterApiObjects {
   addDeployment(name: string): Promise<unknown>;
   stop(): Promise<void>;
 }
 
-function definition(kind: string, version: string, subresources?: object): object {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.cluster.x-k8s.io` },
-    spec: {
-      group: 'cluster.x-k8s.io',
-      scope: 'Namespaced',
-      names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema, subresources }],
-    },
-  };
-}
-
-/** Installs minimal definitions of MachineDeployment and Machine. */
-export async function defineClusterApi(cluster: ClusterAccess, version: string): Promise<void> {
-  const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
-  await cluster.apply([definition('MachineDeployment', version, { scale }), definition('Machine', version)]);
-  for (const kind of ['MachineDeployment', 'Machine'])
-    await eventually(() => cluster.list(`cluster.x-k8s.io/${version}/${kind}`));
-}
+const SCHEME = 'stand-in://';
 
 /**
- * Those kinds, and a stand-in for their controllers in the namespace `default`: one Machine and one
- * simulated Node for each replica. On the way down, annotated Machines go first and then the oldest.
+ * Cluster API's kinds, and a stand-in for their controllers in the namespace `default`, with a simulated Node for
+ * each replica. A MachineDeployment loses its annotated Machines first, and then the oldest. A MachinePool has no
+ * Machines, and loses its oldest instances.
  */
 export async function startClusterApi(
   cluster: ClusterAccess,
   kubelet: Pick<Kubelet, 'addNode' | 'removeNode'>,
+  release: ClusterApiRelease = { version: 'v1beta2' },
 ): Promise<ClusterApi> {
-  await defineClusterApi(cluster, 'v1beta2');
+  await defineClusterApi(cluster, release.version, release.folder);
+  const objects = clusterApiObjects(cluster, release);
+  const apiVersion = `cluster.x-k8s.io/${release.version}`;
   const stopping = new AbortController();
   let serial = 0;
 
-  async function reconcile({ metadata, spec }: MachineDeployment): Promise<void> {
-    const machines = await cluster.list(`${API_VERSION}/Machine`, `${DEPLOYMENT_LABEL}=${metadata.name}`);
+  async function reconcileDeployment(deployment: Pool): Promise<void> {
+    const { metadata, spec } = deployment;
+    const machines = await cluster.list(`${apiVersion}/Machine`, `${DEPLOYMENT_LABEL}=${metadata.name}`);
     for (let count = machines.length; count < spec.replicas; count++) {
       const name = `${metadata.name}-${++serial}`;
-      const providerID = `stand-in://${name}`;
-      const labels = { [DEPLOYMENT_LABEL]: metadata.name };
-      await cluster.create({
-        apiVersion: API_VERSION,
-        kind: 'Machine',
-        metadata: { name, labels },
-        spec: { providerID },
-      });
-      await kubelet.addNode(`node-${name}`, { providerId: providerID });
-      await cluster.patch(`${API_VERSION}/Machine`, name, { status: { nodeRef: { name: `node-${name}` } } });
+      await objects.addMachine(deployment, name, SCHEME + name);
+      await kubelet.addNode(`node-${name}`, { providerId: SCHEME + name });
+      await objects.setStatus('Machine', name, { nodeRef: { name: `node-${name}` } });
     }
     const rank = (machine: KubeObject): number =>
       machine.metadata.annotations?.['cluster.x-k8s.io/delete-machine'] ? 0 : 1;
     const surplus = machines
       .toSorted((a, b) => rank(a) - rank(b))
       .slice(0, Math.max(0, machines.length - spec.replicas));
-    for (const {
-      metadata: { name },
-    } of surplus) {
+    for (const name of surplus.map((machine) => machine.metadata.name)) {
       await kubelet.removeNode(`node-${name}`);
-      await cluster.delete(`${API_VERSION}/Machine`, name);
+      await cluster.delete(`${apiVersion}/Machine`, name);
     }
+  }
+
+  async function reconcilePool({ metadata, spec: { replicas, providerIDList = [] } }: Pool): Promise<void> {
+    if (providerIDList.length === replicas) return;
+    const names = providerIDList.map((id) => id.slice(SCHEME.length));
+    while (names.length < replicas) {
+      const name = `${metadata.name}-${++serial}`;
+      names.push(name);
+      await kubelet.addNode(`node-${name}`, { providerId: SCHEME + name });
+    }
+    for (const name of names.splice(0, names.length - replicas)) await kubelet.removeNode(`node-${name}`);
+    await objects.patch('MachinePool', metadata.name, { spec: { providerIDList: names.map((name) => SCHEME + name) } });
+    await objects.setStatus('MachinePool', metadata.name, {
+      nodeRefs: names.map((name) => ({ name: `node-${name}` })),
+    });
   }
 
   async function run(): Promise<void> {
     while (!stopping.signal.aborted) {
-      for (const each of await cluster.list<MachineDeployment>(`${API_VERSION}/MachineDeployment`))
-        await reconcile(each);
+      for (const each of await cluster.list<Pool>(`${apiVersion}/MachineDeployment`)) await reconcileDeployment(each);
+      for (const each of await cluster.list<Pool>(`${apiVersion}/MachinePool`)) await reconcilePool(each);
       await sleep(200);
     }
   }
 
   const running = run();
   return {
-    addDeployment: (name) =>
-      cluster.create({ apiVersion: API_VERSION, kind: 'MachineDeployment', metadata: { name }, spec: { replicas: 0 } }),
+    ...objects,
+    addDeployment: (name) => objects.addPool('MachineDeployment', name),
     async stop() {
       stopping.abort();
       await running;

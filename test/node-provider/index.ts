@@ -1,8 +1,10 @@
-export { defineClusterApi, startClusterApi, type ClusterApi } from './cluster-api.ts';
+export { startClusterApi, type ClusterApi } from './cluster-api.ts';
+export { clusterApiReleases, defineClusterApi } from './cluster-api-definitions.ts';
+export { clusterApiObjects, type ClusterApiObjects, type PoolOptions } from './cluster-api-objects.ts';
 export {
   startSimulatedProvider,
   type GroupOptions,
   type SimulatedGroup,
   type SimulatedProvider,
 } from './simulated-provider.ts';
-export { accountFor, readerOf } from './rbac.ts';
+export { accountFor, managementAccounts, readerOf } from './rbac.ts';

@@ -1,4 +1,5 @@
-import type { ClusterAccess } from '../stack/index.ts';
+import { readFileSync } from 'node:fs';
+import { repoPath, type ClusterAccess } from '../stack/index.ts';
 
 const rule = (group: string, resources: string, verbs: string): object => ({
   apiGroups: [group],
@@ -71,6 +72,14 @@ export async function accountFor(
     binding('tideline-node-demand'),
   ]);
   return cluster.namespace('default').serviceAccount(role);
+}
+
+/** Applies the manifest for a management cluster to `default`, and gives the text of each account's kubeconfig. */
+export async function managementAccounts(cluster: ClusterAccess): Promise<Record<keyof typeof NODE_RULES, string>> {
+  await cluster.apply(readFileSync(repoPath('deploy/management-cluster.yaml'), 'utf8'));
+  const textOf = async (name: string): Promise<string> =>
+    readFileSync((await cluster.namespace('default').serviceAccount(name)).kubeconfig, 'utf8');
+  return { observer: await textOf('tideline-observer'), actuator: await textOf('tideline-actuator') };
 }
 
 /** The role with which an operator lets NodeScalers read a kind. */
