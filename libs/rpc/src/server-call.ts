@@ -33,7 +33,18 @@ export function abortedOnCancel(wire: WireCall): AbortController {
   return controller;
 }
 
+// Reading a certificate takes longer than most calls do, and a connection keeps the one that it began with.
+const peers = new WeakMap<object, Call['peer']>();
+
 function peerOf(wire: WireCall): Call['peer'] {
+  // grpc-js has no public way to tell connections apart. Without this one, each call reads the certificate.
+  const connection = (wire as { call?: { stream?: { session?: object } } }).call?.stream?.session;
+  if (!connection) return readPeer(wire);
+  if (!peers.has(connection)) peers.set(connection, readPeer(wire));
+  return peers.get(connection);
+}
+
+function readPeer(wire: WireCall): Call['peer'] {
   // grpc-js withholds a certificate that failed verification.
   const certificate = wire.getAuthContext().sslPeerCertificate;
   if (!certificate) return undefined;
