@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import type { Tideline } from '../stack/index.ts';
+import { startProcess, type Tideline } from '../stack/index.ts';
 import { openFleet, untilQuiet } from './fleet.ts';
 import { MODES, withRig, withTideline } from './installations.ts';
 import type { Settings } from './settings.ts';
@@ -26,24 +24,30 @@ interface QueryApi {
   close(): void;
 }
 
-/** Answers as Prometheus does, which compresses even the smallest reply for a client that accepts it. */
+/**
+ * Answers as Prometheus does, which compresses even the smallest reply for a client that accepts it. It does without
+ * an HTTP parser, to leave the cores to the two clients: each of their requests arrives in one piece.
+ */
 async function serveQueries(value: () => number): Promise<QueryApi> {
   let answered = 0;
-  const server = createServer(({ headers }, response) => {
+  function replyTo(request: Buffer): Buffer {
     answered++;
     const result = [{ metric: {}, value: [Date.now() / 1000, String(value())] }];
-    const body = JSON.stringify({ status: 'success', data: { resultType: 'vector', result } });
-    response.setHeader('content-type', 'application/json');
-    if (headers['accept-encoding']?.includes('gzip'))
-      response.setHeader('content-encoding', 'gzip').end(gzipSync(body));
-    else response.end(body);
+    const text = JSON.stringify({ status: 'success', data: { resultType: 'vector', result } });
+    const [body, encoding] = request.includes('gzip')
+      ? [gzipSync(text), 'Content-Encoding: gzip\r\n']
+      : [Buffer.from(text), ''];
+    const head = `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nVary: Origin\r\nDate: ${new Date().toUTCString()}\r\n`;
+    return Buffer.concat([Buffer.from(`${head}${encoding}Content-Length: ${body.length}\r\n\r\n`), body]);
+  }
+  const server = createServer({ noDelay: true }, (socket) => {
+    socket.on('data', (request: Buffer) => socket.write(replyTo(request))).on('error', () => undefined);
   });
-  server.keepAliveTimeout = 300_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     answered: () => answered,
-    close: () => server.close().closeAllConnections(),
+    close: () => server.close(),
   };
 }
 
@@ -89,14 +93,14 @@ export async function benchPolled({ seconds, fleet: largest }: Settings): Promis
       });
       fleet.stop();
       await untilQuiet(rig);
-      const bare = spawn(process.execPath, [BARE_POLLER, bareApi.origin, String(size)], { stdio: 'inherit' });
+      const bare = startProcess(process.execPath, [BARE_POLLER, bareApi.origin, String(size)]);
       try {
         for (const [name, next] of Object.entries(VALUES)) {
           value = next;
-          rows.push([name, ...(await measure(tideline, bare.pid!))]);
+          rows.push([name, ...(await measure(tideline, bare.pid))]);
         }
       } finally {
-        bare.kill();
+        await bare.kill();
       }
     }),
   );

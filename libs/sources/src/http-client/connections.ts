@@ -4,6 +4,7 @@ import type { TlsSettings } from '@tideline/api/schema';
 import { tlsOptions } from '@tideline/connections';
 import type { Dispatcher } from 'undici';
 import type { AddressGuard } from '../address-guard.ts';
+import { LIMITS } from '../fairness/namespace-share.ts';
 import { messageOf, SourceError } from '../source-error.ts';
 import { buildConnector, Client, ProxyAgent, tunnelClient } from './undici.ts';
 
@@ -32,8 +33,8 @@ interface Hooks {
   onDisconnect: () => void;
 }
 
-// Polls go out in batches, so as many idle connections are kept as a large batch needs.
-const MAX_IDLE = 256;
+// Closing those that a slow moment needed would make the next moment slower still.
+const MAX_IDLE = LIMITS.readsInFlight;
 const IDLE_MS = 65_000;
 // Each read has a deadline of its own.
 const CLIENT_OPTIONS = {

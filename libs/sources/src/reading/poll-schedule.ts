@@ -6,7 +6,7 @@ export interface PollState {
   sparing: boolean;
   /** When the last read was due, or else started. */
   lastReadMs: number;
-  /** Successful reads in a row. */
+  /** Reads in a row that succeeded within their interval. */
   successes: number;
   /** Failed reads in a row. */
   failures: number;

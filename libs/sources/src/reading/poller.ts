@@ -75,7 +75,9 @@ export function createPoller(request: SourceRequest, services: PollerServices): 
     const before = last;
     last = result;
     poll.failures = result.error ? poll.failures + 1 : 0;
-    poll.successes = result.error ? 0 : poll.successes + 1;
+    // Reads that one stall held up would otherwise stay together for good.
+    const overran = clock.monotonic() > poll.lastReadMs + poll.intervalMs;
+    poll.successes = result.error || overran ? 0 : poll.successes + 1;
     phase = 'idle';
     schedulePoll();
     // The write behind that hint may have come after the server answered.
