@@ -269,6 +269,22 @@ describe.each(capi.clusterApiReleases())('Cluster API %j', (release) => {
         expect((await provider.read()).template.taints).toEqual([{ key: 'kept', value: '', effect: 'NoSchedule' }]);
       });
 
+    it.each([
+      ['AzureMachinePool', { 'node-role.kubernetes.io/worker': '' }],
+      ['AWSManagedMachinePool', undefined],
+    ])(
+      "has a MachinePool's labels only if it is known to have Machines, even while one lags: %s",
+      async (kind, labels) => {
+        const name = kind.toLowerCase();
+        const [spec, machineLabels] = [
+          { replicas: 1, providerIDList: ['new'] },
+          { 'node-role.kubernetes.io/worker': '' },
+        ];
+        await objects.addPool('MachinePool', name, { infrastructure: kind, spec, machineLabels });
+        expect((await open({ machinePool: name }).read()).template?.labels).toEqual(labels);
+      },
+    );
+
     it('is read once a minute, and kept while it cannot be read', async () => {
       const { provider } = await deploymentOf('cached');
       const cpuAfter = async (ms: number) => {

@@ -7,7 +7,7 @@ import { failureOf } from './failure.ts';
 import { mountedCluster, ownCluster } from './management-cluster.ts';
 import { infrastructureOf, type Infrastructure, type Machine } from './objects.ts';
 import { grow, remove, spare, type Target } from './resize.ts';
-import { snapshotOf, type Snapshot } from './snapshot.ts';
+import { honorsDeletion, snapshotOf, type Snapshot } from './snapshot.ts';
 import { describeNode, readInfrastructure } from './template.ts';
 
 function instanceOf({ metadata, spec, status }: Machine, nowMs: number): Instance {
@@ -39,14 +39,14 @@ export function createClusterApiProvider(settings: ClusterApiSettings, setup: Pr
     return cluster.using(async (kube) => work({ ...(await snapshotOf(kube, settings, call)), kube, call }));
   }
 
-  async function readTemplate({ kube, kind, pool, indivisible }: Target): Promise<Template | undefined> {
+  async function readTemplate({ kube, pool }: Target): Promise<Template | undefined> {
     const reference = infrastructureOf(pool);
     const infrastructure =
       reference &&
       (await cached(`${reference.kind} ${namespace}/${reference.name}`, () =>
         readInfrastructure(kube, namespace, reference),
       ));
-    return describeNode(pool, infrastructure ?? {}, kind === 'MachineDeployment' || !indivisible);
+    return describeNode(pool, infrastructure ?? {}, honorsDeletion(pool, settings));
   }
 
   return {

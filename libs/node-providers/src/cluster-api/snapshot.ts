@@ -58,12 +58,17 @@ function bareOf({ spec }: Pool, machines: Machine[]): string[] {
   return (spec?.providerIDList ?? []).filter((id) => !represented.has(id));
 }
 
+/** Whether the pool is one that has Machines and deletes the annotated ones, whatever it holds now. */
+export function honorsDeletion(pool: Pool, { machinePool, honorsDeleteMachine }: ClusterApiSettings): boolean {
+  return machinePool === undefined || (honorsDeleteMachine ?? HONORING_KINDS.has(infrastructureOf(pool)?.kind ?? ''));
+}
+
 function indivisibilityOf(pool: Pool, bare: string[], settings: ClusterApiSettings): string | undefined {
   const kind = infrastructureOf(pool)?.kind ?? 'its infrastructure provider';
   const because = (why: string): string =>
     `MachinePool ${pool.metadata.name} can shrink only to zero: ${why}, so a busy node might go instead of an idle one`;
   if (bare.length > 0) return because('it has instances without a Machine');
-  if (settings.honorsDeleteMachine ?? HONORING_KINDS.has(kind)) return undefined;
+  if (honorsDeletion(pool, settings)) return undefined;
   return because(`${kind} is not known to honor ${DELETE_ANNOTATION}`);
 }
 
