@@ -6,7 +6,6 @@ import type { Settings } from './settings.ts';
 import { printTable, quantile } from './statistics.ts';
 import { serviceTotal } from './usage.ts';
 
-const ROUNDS = 5;
 /** The workloads whose demand rises as the observer goes. Half of them were its own. */
 const GROWING = 20;
 const ENDINGS = {
@@ -16,7 +15,7 @@ const ENDINGS = {
 };
 
 /** Ends one of two observers, and times until workloads whose demand rose right after have all been scaled. */
-export async function benchTakeover({ fleet: largest }: Settings): Promise<void> {
+export async function benchTakeover({ fleet: largest, rounds }: Settings): Promise<void> {
   const size = Math.max(GROWING, largest / 5);
   await withRig(async (rig) => {
     const { cluster } = rig;
@@ -51,7 +50,7 @@ export async function benchTakeover({ fleet: largest }: Settings): Promise<void>
     const rows: (string | number)[][] = [];
     for (const [name, end] of Object.entries(ENDINGS)) {
       const samples: number[] = [];
-      while (samples.length < ROUNDS) samples.push(await round(end));
+      while (samples.length < rounds / 40) samples.push(await round(end));
       rows.push([name, quantile(samples, 0.5), Math.max(...samples)]);
     }
     fleet.stop();

@@ -21,7 +21,7 @@ function whole(name: keyof typeof values, least: number): number {
 
 const settings = { seed: whole('seed', 0), faults: whole('faults', 0), policies: whole('policies', 20) };
 const say = (line: string): void => console.error(`${new Date().toISOString()} ${line}`);
-const run = await runFaults({ ...settings, timeTakeovers: true, say });
+const run = await runFaults({ ...settings, say });
 const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
 
 console.log(`Seed ${settings.seed}, ${settings.policies} policies`);
@@ -31,10 +31,6 @@ console.log(`Violations: ${run.violations.length}`);
 console.log(
   `Converged: ${run.unsettled.length === 0 ? `${seconds(run.convergedAfterMs)} after the last fault` : 'no'}`,
 );
-if (run.takeoverMs)
-  console.log(
-    `Served again: ${seconds(run.takeoverMs.stop)} after a clean stop, ${seconds(run.takeoverMs.kill)} after a kill`,
-  );
 for (const line of [...run.violations, ...run.unsettled]) console.log(`  ${line}`);
 if (run.violations.length + run.unsettled.length === 0) process.exit(0);
 

@@ -1,5 +1,5 @@
 import { createWorkload, type Workload } from '../autoscalers/index.ts';
-import { eventually, type KubeObject } from '../stack/index.ts';
+import { type KubeObject } from '../stack/index.ts';
 import type { Dice } from './dice.ts';
 import type { Installation } from './installation.ts';
 import { createDemandHistory, type DemandHistory, type Load, type Violate } from './load.ts';
@@ -30,19 +30,13 @@ function judge(subject: Subject, replicas: number): string | undefined {
 const setDemand = ({ demand, workload }: Subject, replicas: number): Promise<void> =>
   demand.change(replicas, () => workload.setBacklog(replicas));
 
-export interface ReplicaLoad extends Load {
-  namespace: string;
-  /** Gives these workloads a new demand, and resolves when each has been scaled, with the time that the last was. */
-  nudge(names: string[]): Promise<number>;
-}
-
 /** Autoscalers with no window and no cooldown, so that only the handling of faults keeps them from shrinking. */
 export async function startReplicaLoad(
   { cluster, redis }: Installation,
   count: number,
   violate: Violate,
   dice: Dice,
-): Promise<ReplicaLoad> {
+): Promise<Load> {
   const namespace = await cluster.newNamespace('replicas');
   const subjects = new Map<string, Subject>();
   for (let index = 0; index < count; index++) {
@@ -60,7 +54,6 @@ export async function startReplicaLoad(
   }
 
   let changes = 0;
-  let changedAtMs = 0;
   const watch = await namespace.watch<KubeObject<{ replicas: number }>>(
     'Deployment',
     ({ metadata, spec: { replicas } }) => {
@@ -70,12 +63,10 @@ export async function startReplicaLoad(
       if (violation) violate(violation);
       subject.seen = replicas;
       changes++;
-      changedAtMs = Date.now();
     },
   );
 
   return {
-    namespace: namespace.name,
     unit: 'changes of a count',
     everyMs: Math.max(100, 10_000 / count),
     changes: () => changes,
@@ -86,12 +77,6 @@ export async function startReplicaLoad(
     async rewind(snapshot) {
       for (const { metadata, spec } of await snapshot(`deployments/${namespace.name}`))
         subjects.get(metadata.name)!.seen = spec.replicas;
-    },
-    async nudge(names) {
-      const nudged = names.map((name) => subjects.get(name)!).filter(({ rising }) => rising);
-      await Promise.all(nudged.map((subject) => setDemand(subject, wanted(subject) + 1)));
-      await eventually(() => nudged.every((subject) => subject.seen === wanted(subject)));
-      return changedAtMs;
     },
     unsettled: () =>
       [...subjects].flatMap(([name, subject]) =>

@@ -1,15 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ObserverService } from '@tideline/contracts/observer';
-import { createClient } from '@tideline/rpc';
 import { eventually } from '../stack/index.ts';
 import { startBudgetLoad } from './budget-load.ts';
 import { createDice, type Dice } from './dice.ts';
 import { faultsOf, injectFaults } from './faults.ts';
-import { startInstallation, type Installation } from './installation.ts';
+import { startInstallation } from './installation.ts';
 import { startJobLoad } from './job-load.ts';
 import type { Load, Violate } from './load.ts';
 import { startNodeLoad } from './node-load.ts';
-import { startReplicaLoad, type ReplicaLoad } from './replica-load.ts';
+import { startReplicaLoad } from './replica-load.ts';
 import { SLOW_SERVERS, startTenantLoad, type TenantLoad } from './tenant-load.ts';
 import { startWorkerLoad } from './worker-load.ts';
 
@@ -18,8 +16,6 @@ export interface FaultRunOptions {
   faults: number;
   /** A tenth of them are JobScalers, a tenth Workers and a twentieth NodeScalers. The slow tenant's and a budget's come on top. */
   policies: number;
-  /** Also time how soon an observer's policies are served again after it stops. */
-  timeTakeovers: boolean;
   say(line: string): void;
 }
 
@@ -31,7 +27,6 @@ export interface FaultRun {
   /** What had not converged three minutes after the last fault. */
   unsettled: string[];
   convergedAfterMs: number;
-  takeoverMs?: { stop: number; kill: number };
   /** The end of each service's log. */
   logs: Map<string, string>;
 }
@@ -59,31 +54,6 @@ async function convergeBeside(slow: TenantLoad, others: Load[], dice: Dice): Pro
   return [...unsettled, ...(await converge([slow]))];
 }
 
-/** From the signal to an observer until the last of its workloads has been scaled for demand that came right after. */
-async function timeTakeover(
-  { services }: Installation,
-  load: ReplicaLoad,
-  how: 'stop' | 'kill',
-  policies: number,
-): Promise<number> {
-  const victim = services.get('observer-1')!;
-  const client = createClient(ObserverService, { address: victim.address });
-  const names = await eventually(async () => {
-    const listed = (await client.listPolicies({ kind: 'Autoscaler', namespace: load.namespace })).policies;
-    const own = listed.filter(({ observer, latest }) => observer === 'observer-1' && latest);
-    if (listed.length < policies || own.length === 0 || own.length === policies)
-      throw new Error('the observers have not divided the policies');
-    return own.map(({ policy }) => policy!.name);
-  });
-  client.close();
-  await sleep(3000);
-  const startedAtMs = Date.now();
-  await victim[how]();
-  const servedAtMs = await load.nudge(names);
-  await victim.start();
-  return servedAtMs - startedAtMs;
-}
-
 export async function runFaults({ seed, policies, say, ...options }: FaultRunOptions): Promise<FaultRun> {
   const dice = (stream: string): Dice => createDice(seed, stream);
   const violations: string[] = [];
@@ -97,7 +67,7 @@ export async function runFaults({ seed, policies, say, ...options }: FaultRunOpt
   try {
     const [tenth, twentieth] = [Math.ceil(policies / 10), Math.ceil(policies / 20)];
     const autoscalers = policies - 2 * tenth - twentieth;
-    const replicas = kept(await startReplicaLoad(installation, autoscalers, violate, dice('policies')));
+    kept(await startReplicaLoad(installation, autoscalers, violate, dice('policies')));
     kept(await startJobLoad(installation, tenth, violate));
     kept(await startWorkerLoad(installation, tenth, violate));
     kept(await startNodeLoad(installation, twentieth, violate));
@@ -115,12 +85,9 @@ export async function runFaults({ seed, policies, say, ...options }: FaultRunOpt
     const calmAtMs = Date.now();
     const unsettled = await convergeBeside(slow, others, dice('last'));
     const convergedAfterMs = Date.now() - calmAtMs;
-    const time = (how: 'stop' | 'kill'): Promise<number> => timeTakeover(installation, replicas, how, autoscalers);
-    const timed = options.timeTakeovers && unsettled.length === 0;
-    const takeoverMs = timed ? { stop: await time('stop'), kill: await time('kill') } : undefined;
     const checked = new Map(loads.map((load) => [load.unit, load.changes()]));
     const logs = new Map([...installation.services].map(([name, service]) => [name, service.log()]));
-    return { faults, checked, violations, unsettled, convergedAfterMs, takeoverMs, logs };
+    return { faults, checked, violations, unsettled, convergedAfterMs, logs };
   } finally {
     await Promise.allSettled(loads.map(async (load) => load.stop()));
     await installation.stop();
