@@ -118,7 +118,10 @@ export function startPolicyLoop(context: LoopContext, kind: ControlledKind, firs
     if (read) reads = [...reads.filter(({ signal }) => signal !== read.signal), read];
     if (trigger?.traceparent) callers = [...new Set([...callers, trigger.traceparent])].slice(-MAX_CALLERS);
     notable ||= trigger?.notable ?? false;
-    if (closed) return;
+    if (!closed) addToQueue();
+  }
+
+  function addToQueue(): void {
     if (adopting && (reconciler?.canWait?.() ?? false)) queue.addBehind(loop);
     else queue.add(loop, notable);
   }

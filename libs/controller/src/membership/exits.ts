@@ -28,13 +28,14 @@ const RECONNECT = { firstMs: 50, maxMs: 2000 };
 async function untilExit(clock: Clock, endpoint: ClientOptions, signal: AbortSignal): Promise<boolean> {
   const client = createClient(Health, endpoint);
   let [answered, failures] = [false, 0];
+  async function hold(): Promise<void> {
+    const statuses = client.watch({}, { signal })[Symbol.asyncIterator]();
+    while (!(await statuses.next()).done) [answered, failures] = [true, 0];
+  }
+  const provesExit = (error: unknown): boolean => answered && isRefusal(error);
   try {
     while (!signal.aborted) {
-      try {
-        for await (const _status of client.watch({}, { signal })) [answered, failures] = [true, 0];
-      } catch (error) {
-        if (answered && isRefusal(error)) return true;
-      }
+      if (await hold().then(() => false, provesExit)) return true;
       await sleep(clock, backoffMs(++failures, RECONNECT), signal);
     }
     return false;
