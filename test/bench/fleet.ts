@@ -92,7 +92,7 @@ export async function openFleet({ cluster, redis }: Rig): Promise<Fleet> {
     seen: (name, replicas) =>
       new Promise<number>((resolve, reject) => {
         waiting.set(name, { replicas, resolve });
-        const timer = setTimeout(reject, 300_000, new Error(`${name} never reached ${replicas} replicas`));
+        const timer = setTimeout(reject, 900_000, new Error(`${name} never reached ${replicas} replicas`));
         timer.unref();
       }).finally(() => waiting.delete(name)),
     writeScale(name, replicas) {

@@ -32,6 +32,7 @@ const REFERENCES = [
 async function withWatchesOpen() {
   const sim = await startSimulation({ pods: false });
   for (const manifest of [deployment('other'), service('other'), routed('other')]) sim.tenant('other').apply(manifest);
+  await sim.tenant('shop').push('web', 0);
   await sim.advance(1000);
   const said = () => JSON.stringify(sim.cluster.writes({ namespace: 'shop' }).map(({ body }) => body));
   return { sim, shop: sim.tenant('shop'), said };
@@ -52,7 +53,6 @@ it.each(REFERENCES)(
 it.each(REFERENCES.slice(0, 3))('says $reason within a second when it is true', async ({ reason, rest }) => {
   const { sim, shop, said } = await withWatchesOpen();
   for (const manifest of rest) shop.apply(manifest);
-  await shop.push('web', 0);
   await sim.until(() => expect(said()).toContain(reason), 1000);
 });
 
