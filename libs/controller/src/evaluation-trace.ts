@@ -63,7 +63,7 @@ function recordRead(tracer: Tracer, parent: Context, { signal, source, ...read }
 
 export function beginTrace(
   { clock, telemetry, quietTraceRatio }: Engine,
-  reads: SourceRead[],
+  reads: readonly SourceRead[],
   notable: boolean,
   traceparents: readonly string[],
 ): EvaluationTrace {

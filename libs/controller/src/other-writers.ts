@@ -8,24 +8,12 @@ import { CONTESTED, contestAfter, contestCondition, contestOnTimeout, type Conte
 import type { Reporter } from './reporter.ts';
 import { problemIn, reportedPart, withProblem } from './status.ts';
 
-/** Notices that something else writes a policy's status: a second installation, a tool, or a restore of etcd. */
-export interface OtherWriters {
-  /** This installation's part in a contest for the policy. It may scale when that is absent or `keeping`. */
-  readonly role: NonNullable<Contest>['role'] | undefined;
-  readonly condition: ConditionState | undefined;
-  /** Adds that condition, and makes Ready false for it. */
-  amend(conditions: ConditionState[]): ConditionState[];
-  /** The object as the watch shows it. */
-  saw(stored: PolicyObject): void;
-  /** A status of ours was stored. */
-  wrote(resourceVersion: string): void;
-  close(): void;
-}
-
-interface OwnWrites {
-  silent: boolean;
-  reporter: Pick<Reporter, 'busy' | 'withdraw'>;
-  reported(): PolicyStatus;
+export interface OwnWrites {
+  readonly silent: boolean;
+  readonly reporter: Pick<Reporter, 'busy' | 'withdraw'>;
+  readonly reported: PolicyStatus;
+  /** `stored` equals the reported status, so one copy is enough. */
+  landed(stored: PolicyStatus): void;
   /** Calls for an evaluation. `stored` is what now stands in place of the reported status. */
   overwritten(stored?: PolicyStatus): void;
 }
@@ -41,114 +29,137 @@ const OVERWRITTEN: ConditionState = {
   message: 'something keeps overwriting this status, such as a second installation of an earlier release; remove it',
 };
 
-export function watchOtherWriters({ clock, installation }: Engine, first: PolicyObject, own: OwnWrites): OtherWriters {
-  let stored = first;
+/** Notices that something else writes a policy's status: a second installation, a tool, or a restore of etcd. */
+export class OtherWriters {
+  readonly #engine: Engine;
+  readonly #own: OwnWrites;
+  #stored: PolicyObject;
   // Our last write, until the watch has caught up with it.
-  let awaited: string | undefined;
-  let writtenVersion = first.metadata.resourceVersion;
+  #awaited: string | undefined;
+  #writtenVersion: string;
   // Whether the watch has shown the reported status, so that a different one has undone it.
-  let landed = false;
-  let rounds = 0;
-  let contest: Contest;
-  let cancelContest: Cancel | undefined;
+  #landed = false;
+  #rounds = 0;
+  #contest: Contest;
+  #cancelContest: Cancel | undefined;
   // One timer serves the wait for the watch, the back-off in a fight, and the end of a fight.
-  let timer: { cancel: Cancel; backingOff: boolean } | undefined;
+  #timer: { cancel: Cancel; backingOff: boolean } | undefined;
 
-  function after(delayMs: number, callback: () => void, backingOff = false): void {
-    timer?.cancel();
-    const cancel = clock.after(delayMs, () => {
-      timer = undefined;
+  constructor(engine: Engine, first: PolicyObject, own: OwnWrites) {
+    this.#engine = engine;
+    this.#own = own;
+    this.#stored = first;
+    this.#writtenVersion = first.metadata.resourceVersion;
+    if (!own.silent) this.#heard(reportedPart(first.status));
+  }
+
+  /** This installation's part in a contest for the policy. It may scale when that is absent or `keeping`. */
+  get role(): NonNullable<Contest>['role'] | undefined {
+    return this.#contest?.role;
+  }
+
+  get condition(): ConditionState | undefined {
+    if (this.#contest) return contestCondition(this.#contest, this.#engine.installation);
+    return this.#rounds >= FIGHT.rounds ? OVERWRITTEN : undefined;
+  }
+
+  /** Adds that condition, and makes Ready false for it. */
+  amend(conditions: ConditionState[]): ConditionState[] {
+    const { condition } = this;
+    if (!condition) return conditions;
+    return [...(problemIn(conditions) ? conditions : withProblem(conditions, condition)), condition];
+  }
+
+  /** The object as the watch shows it. */
+  saw(stored: PolicyObject): void {
+    this.#stored = stored;
+    this.#compare();
+  }
+
+  /** A status of ours was stored. */
+  wrote(resourceVersion: string): void {
+    this.#awaited = this.#writtenVersion = resourceVersion;
+    this.#after(ECHO_MS, () => {
+      this.#stopWaiting();
+      this.#compare();
+    });
+    this.#compare();
+  }
+
+  close(): void {
+    this.#timer?.cancel();
+    this.#cancelContest?.();
+  }
+
+  #after(delayMs: number, callback: () => void, backingOff = false): void {
+    this.#timer?.cancel();
+    const cancel = this.#engine.clock.after(delayMs, () => {
+      this.#timer = undefined;
       callback();
     });
-    timer = { cancel, backingOff };
+    this.#timer = { cancel, backingOff };
   }
 
-  function setContest(next: Contest): void {
-    if (next === contest) return;
-    contest = next;
-    cancelContest?.();
-    if (next?.role === 'standby') own.reporter.withdraw();
-    cancelContest = next && clock.after(next.untilMs - clock.monotonic(), endContest);
+  #heard(status: PolicyStatus): void {
+    const { installation, clock } = this.#engine;
+    this.#setContest(contestAfter(this.#contest, status, installation, clock.monotonic()));
   }
 
-  function endContest(): void {
+  #setContest(next: Contest): void {
+    if (next === this.#contest) return;
+    const { clock } = this.#engine;
+    this.#contest = next;
+    this.#cancelContest?.();
+    if (next?.role === 'standby') this.#own.reporter.withdraw();
+    this.#cancelContest = next && clock.after(next.untilMs - clock.monotonic(), () => this.#endContest());
+  }
+
+  #endContest(): void {
+    const { clock } = this.#engine;
     // A question that has yet to be written cannot have been answered.
-    if (contest?.role === 'asking' && own.reporter.busy) cancelContest = clock.after(ECHO_MS / 2, endContest);
-    else setContest(contestOnTimeout(contest, clock.monotonic()));
-    own.overwritten();
+    if (this.role === 'asking' && this.#own.reporter.busy)
+      this.#cancelContest = clock.after(ECHO_MS / 2, () => this.#endContest());
+    else this.#setContest(contestOnTimeout(this.#contest, clock.monotonic()));
+    this.#own.overwritten();
   }
 
-  function endFight(): void {
-    const reported = rounds >= FIGHT.rounds;
-    rounds = 0;
-    if (reported) own.overwritten();
+  #endFight(): void {
+    const reported = this.#rounds >= FIGHT.rounds;
+    this.#rounds = 0;
+    if (reported) this.#own.overwritten();
   }
 
-  function react(status: PolicyStatus): void {
-    const byRival = status.installation !== undefined && status.installation !== installation;
-    if (byRival) setContest(contestAfter(contest, status, installation, clock.monotonic()));
-    else if (timer?.backingOff) return;
-    else if (landed) rounds++;
-    landed = false;
+  #react(status: PolicyStatus): void {
+    const byRival = status.installation !== undefined && status.installation !== this.#engine.installation;
+    if (byRival) this.#heard(status);
+    else if (this.#timer?.backingOff) return;
+    else if (this.#landed) this.#rounds++;
+    this.#landed = false;
     const putRight = (): void => {
-      own.overwritten(reportedPart(stored.status));
+      this.#own.overwritten(reportedPart(this.#stored.status));
     };
-    if (byRival || rounds <= FIGHT.rounds) putRight();
-    else after(Math.min(FIGHT.maxMs, FIGHT.firstMs * 2 ** (rounds - FIGHT.rounds - 1)), putRight, true);
+    if (byRival || this.#rounds <= FIGHT.rounds) putRight();
+    else this.#after(Math.min(FIGHT.maxMs, FIGHT.firstMs * 2 ** (this.#rounds - FIGHT.rounds - 1)), putRight, true);
   }
 
-  function compare(): void {
+  #compare(): void {
+    const own = this.#own;
     if (own.silent) return;
-    const { resourceVersion } = stored.metadata;
-    const status = reportedPart(stored.status);
-    const same = isDeepStrictEqual(status, own.reported());
-    landed ||= same;
-    if (own.reporter.busy || (awaited !== undefined && isOlder(resourceVersion, awaited))) return;
-    if (awaited !== undefined) stopWaiting();
+    const { resourceVersion } = this.#stored.metadata;
+    const status = reportedPart(this.#stored.status);
+    const same = isDeepStrictEqual(status, own.reported);
+    this.#landed ||= same;
+    if (same) own.landed(status);
+    if (own.reporter.busy || (this.#awaited !== undefined && isOlder(resourceVersion, this.#awaited))) return;
+    if (this.#awaited !== undefined) this.#stopWaiting();
     // The API server may store our own write a little differently.
-    if (!same && resourceVersion !== writtenVersion) react(status);
+    if (!same && resourceVersion !== this.#writtenVersion) this.#react(status);
   }
 
-  function stopWaiting(): void {
-    awaited = undefined;
-    timer?.cancel();
-    timer = undefined;
-    if (rounds > 0) after(FIGHT.withinMs, endFight);
+  #stopWaiting(): void {
+    this.#awaited = undefined;
+    this.#timer?.cancel();
+    this.#timer = undefined;
+    if (this.#rounds > 0) this.#after(FIGHT.withinMs, () => this.#endFight());
   }
-
-  function conditionOf(): ConditionState | undefined {
-    if (contest) return contestCondition(contest, installation);
-    return rounds >= FIGHT.rounds ? OVERWRITTEN : undefined;
-  }
-
-  if (!own.silent) setContest(contestAfter(undefined, reportedPart(first.status), installation, clock.monotonic()));
-  return {
-    get role() {
-      return contest?.role;
-    },
-    get condition() {
-      return conditionOf();
-    },
-    amend(conditions) {
-      const condition = conditionOf();
-      if (!condition) return conditions;
-      return [...(problemIn(conditions) ? conditions : withProblem(conditions, condition)), condition];
-    },
-    saw(next) {
-      stored = next;
-      compare();
-    },
-    wrote(resourceVersion) {
-      awaited = writtenVersion = resourceVersion;
-      after(ECHO_MS, () => {
-        stopWaiting();
-        compare();
-      });
-      compare();
-    },
-    close() {
-      timer?.cancel();
-      cancelContest?.();
-    },
-  };
 }

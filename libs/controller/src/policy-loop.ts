@@ -19,7 +19,7 @@ import type {
   Trigger,
 } from './reconciler.ts';
 import { partsOf, reportedPart, statesOf } from './status.ts';
-import { openStatusWriter } from './status-writer.ts';
+import { StatusWriter } from './status-writer.ts';
 import type { Requeue, WorkQueue } from './work-queue.ts';
 
 /** One policy that this observer owns: it is evaluated whenever something changes or a deadline comes. */
@@ -49,6 +49,7 @@ const QUIET_SUPERSESSIONS = 8;
 // A deadline that is not in the future would otherwise make a busy loop.
 const OVERDUE_DELAY_MS = 1000;
 const MAX_CALLERS = 32;
+const NONE: readonly never[] = [];
 const LOG_LEVELS = { acted: 'info', failed: 'warn', blocked: 'warn', unchanged: 'debug', superseded: 'debug' } as const;
 
 function refOf(kind: string, { metadata }: PolicyObject): Plain<PolicyRef> {
@@ -93,159 +94,191 @@ function thrown(error: unknown): Evaluation {
   return { outcome: 'failed', problem: { reason: 'EvaluationFailed', message: errorMessage(error) }, reasons: [] };
 }
 
-export function startPolicyLoop(context: LoopContext, kind: ControlledKind, first: PolicyObject): PolicyLoop {
-  const { clock, queue } = context;
-  const silent = kind.silent ?? false;
-  let policy = first;
-  let reads: SourceRead[] = [];
+class Loop implements PolicyLoop {
+  readonly #context: LoopContext;
+  readonly #kind: ControlledKind;
+  readonly #writer: StatusWriter;
+  #policy: PolicyObject;
+  #reads: readonly SourceRead[] = NONE;
   // The trace contexts of callers whose news no evaluation has yet carried through.
-  let callers: string[] = [];
-  let notable = true;
-  let closed = false;
+  #callers: readonly string[] = NONE;
+  #notable = true;
+  #closed = false;
   // After a restart or a handover, a policy whose status is up to date may wait behind those that must grow.
-  let adopting = reportedPart(first.status).observedGeneration === first.metadata.generation;
-  let throttledUntilMs = 0;
-  let usage = { seconds: 0, count: 0, sinceMs: 0 };
+  #adopting: boolean;
+  #throttledUntilMs = 0;
+  #usage = { seconds: 0, count: 0, sinceMs: 0 };
   // Absent while another installation has the policy, so that its sources are not read twice.
-  let reconciler: Reconciler | undefined;
+  #reconciler: Reconciler | undefined;
 
-  function enqueue(trigger?: Trigger): void {
-    if (trigger?.viewOnly) {
-      context.onEvaluation(loop, false);
+  constructor(context: LoopContext, kind: ControlledKind, policy: PolicyObject) {
+    this.#context = context;
+    this.#kind = kind;
+    this.#policy = policy;
+    this.#adopting = reportedPart(policy.status).observedGeneration === policy.metadata.generation;
+    this.#writer = new StatusWriter(context, policy, kind.silent ?? false, this.enqueue);
+    // At once, so that rivals for one target have all been entered before the first of them is evaluated.
+    if (this.#mayServe()) this.#reconciler = kind.open(policy, this.enqueue);
+    this.enqueue();
+  }
+
+  get policy(): PolicyObject {
+    return this.#policy;
+  }
+
+  get ref(): Plain<PolicyRef> {
+    return refOf(this.#kind.kind, this.#policy);
+  }
+
+  readonly enqueue = (trigger: Trigger = {}): void => {
+    const { read, traceparent, notable = false, viewOnly } = trigger;
+    if (viewOnly) {
+      this.#context.onEvaluation(this, false);
       return;
     }
-    const read = trigger?.read;
-    if (read) reads = [...reads.filter(({ signal }) => signal !== read.signal), read];
-    if (trigger?.traceparent) callers = [...new Set([...callers, trigger.traceparent])].slice(-MAX_CALLERS);
-    notable ||= trigger?.notable ?? false;
-    if (!closed) addToQueue();
+    if (read) this.#reads = [...this.#reads.filter(({ signal }) => signal !== read.signal), read];
+    if (traceparent) this.#callers = [...new Set([...this.#callers, traceparent])].slice(-MAX_CALLERS);
+    this.#notable ||= notable;
+    if (!this.#closed) this.#addToQueue();
+  };
+
+  update(next: PolicyObject): void {
+    const changed = !isDeepStrictEqual(inputsOf(this.#policy), inputsOf(next));
+    this.#policy = next;
+    this.#reconciler?.update(next);
+    this.#writer.others.saw(next);
+    this.#adopting &&= !changed;
+    if (changed) this.enqueue({ notable: true });
   }
 
-  function addToQueue(): void {
-    if (adopting && (reconciler?.canWait?.() ?? false)) queue.addBehind(loop);
-    else queue.add(loop, notable);
+  evaluate(): Promise<Requeue> {
+    return this.#evaluateOnce().catch((error: unknown) => {
+      this.#context.telemetry.log.error({ policy: this.ref, error: errorMessage(error) }, 'an evaluation threw');
+      return 'retry';
+    });
   }
 
-  function mayServe(): boolean {
-    return writer.others.role === undefined || writer.others.role === 'keeping';
-  }
-
-  function observe(nowMs: number): Task {
-    const { condition } = writer.others;
-    if (mayServe() || !condition) return (reconciler ??= kind.open(policy, enqueue)).observe(nowMs);
-    reconciler?.close();
-    reconciler = undefined;
-    return { next: 'report', problem: { reason: condition.reason, message: condition.message } };
-  }
-
-  function status(): ReconciledStatus {
-    const own = reconciler?.status() ?? partsOf(reportedPart(policy.status));
-    const throttled =
-      clock.monotonic() < throttledUntilMs && !own.conditions.some(({ type }) => type === THROTTLED.type);
-    return throttled ? { ...own, conditions: [...own.conditions, THROTTLED] } : own;
-  }
-
-  function begin(fence: Attempt['fence'], nowMs: number): Attempt {
-    const ref = refOf(kind.kind, policy);
-    const { spec } = policy;
-    const trace = beginTrace(context, reads, notable, callers);
-    [reads, notable] = [[], false];
+  view(): Plain<PolicyView> {
     return {
-      ...{ ref, fence, nowMs, silent, trace },
-      isOvertaken: () =>
-        closed || ref.generation !== (policy.metadata.generation ?? 0) || !isDeepStrictEqual(spec, policy.spec),
-      ensureStored: (fields) => writer.ensureStored({ ref, trace, nowMs }, fields, status),
+      policy: this.ref,
+      observer: this.#context.identity,
+      ...(this.#reconciler?.view() ?? { signals: [] }),
+      dryRun: (this.#policy.spec as { dryRun?: boolean }).dryRun,
+      conditions: statesOf(this.#writer.conditions),
+      latest: this.#writer.latest,
+      nextEvaluationAtMs: this.#context.queue.dueAtMs(this),
     };
   }
 
-  const usedSeconds = (): number => usage.seconds + (usage.count * (clock.monotonic() - usage.sinceMs)) / 1000;
+  history(): Plain<DecisionRecord>[] {
+    return this.#writer.history;
+  }
 
-  function finish(attempt: Attempt, evaluation: Evaluation): void {
+  usedSeconds(): number {
+    const { seconds, count, sinceMs } = this.#usage;
+    return seconds + (count * (this.#context.clock.monotonic() - sinceMs)) / 1000;
+  }
+
+  flush(): Promise<void> {
+    return this.#writer.flush();
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#context.queue.forget(this);
+    this.#writer.close();
+    this.#reconciler?.close();
+  }
+
+  #addToQueue(): void {
+    const { queue } = this.#context;
+    if (this.#adopting && this.#reconciler?.canWait?.()) queue.addBehind(this);
+    else queue.add(this, this.#notable);
+  }
+
+  #mayServe(): boolean {
+    const { role } = this.#writer.others;
+    return role === undefined || role === 'keeping';
+  }
+
+  #observe(nowMs: number): Task {
+    const { condition } = this.#writer.others;
+    if (this.#mayServe() || !condition)
+      return (this.#reconciler ??= this.#kind.open(this.#policy, this.enqueue)).observe(nowMs);
+    this.#reconciler?.close();
+    this.#reconciler = undefined;
+    return { next: 'report', problem: { reason: condition.reason, message: condition.message } };
+  }
+
+  #status(): ReconciledStatus {
+    const own = this.#reconciler?.status() ?? partsOf(reportedPart(this.#policy.status));
+    const throttled =
+      this.#context.clock.monotonic() < this.#throttledUntilMs &&
+      !own.conditions.some(({ type }) => type === THROTTLED.type);
+    return throttled ? { ...own, conditions: [...own.conditions, THROTTLED] } : own;
+  }
+
+  #begin(fence: Attempt['fence'], nowMs: number): Attempt {
+    const { ref } = this;
+    const { spec } = this.#policy;
+    const trace = beginTrace(this.#context, this.#reads, this.#notable, this.#callers);
+    [this.#reads, this.#notable] = [NONE, false];
+    return {
+      ...{ ref, fence, nowMs, silent: this.#kind.silent ?? false, trace },
+      isOvertaken: () =>
+        this.#closed ||
+        ref.generation !== (this.#policy.metadata.generation ?? 0) ||
+        !isDeepStrictEqual(spec, this.#policy.spec),
+      ensureStored: (fields) => this.#writer.ensureStored({ ref, trace, nowMs }, fields, () => this.#status()),
+    };
+  }
+
+  #finish(attempt: Attempt, evaluation: Evaluation): void {
+    const context = this.#context;
     const quiet =
-      evaluation.outcome === 'superseded' && (!evaluation.problem || queue.failures(loop) < QUIET_SUPERSESSIONS);
-    const view = reconciler?.view();
-    if (!closed && !quiet) {
-      const current = status();
-      adopting &&= current.provisional === true;
-      context.onEvaluation(loop, writer.record(attempt, evaluation, current));
+      evaluation.outcome === 'superseded' &&
+      (!evaluation.problem || context.queue.failures(this) < QUIET_SUPERSESSIONS);
+    const view = this.#reconciler?.view();
+    if (!this.#closed && !quiet) {
+      const status = this.#status();
+      this.#adopting &&= status.provisional === true;
+      context.onEvaluation(this, this.#writer.record(attempt, evaluation, status));
     }
-    usage = { seconds: usedSeconds(), count: view?.capacity?.current ?? 0, sinceMs: clock.monotonic() };
+    const count = view?.capacity?.current ?? 0;
+    this.#usage = { seconds: this.usedSeconds(), count, sinceMs: context.clock.monotonic() };
     account(context, attempt, evaluation, view);
   }
 
-  async function evaluateOnce(): Promise<Requeue> {
-    const waitMs = context.deciderTime.waitMs(policy.metadata.namespace ?? '');
+  async #evaluateOnce(): Promise<Requeue> {
+    const { clock, deciderTime, membership } = this.#context;
+    const waitMs = deciderTime.waitMs(this.#policy.metadata.namespace ?? '');
     if (waitMs > 0) {
-      throttledUntilMs = clock.monotonic() + 2 * waitMs + THROTTLED_FOR_MS;
+      this.#throttledUntilMs = clock.monotonic() + 2 * waitMs + THROTTLED_FOR_MS;
       // At random, so that the namespace's policies take turns.
       return { atMs: clock.now() + waitMs * (1 + Math.random()) };
     }
     // Taken before observing, so that a process frozen anywhere below wakes up holding an expired fence.
-    const fence = context.membership.fence(DECISION_LIFE_MS);
+    const fence = membership.fence(DECISION_LIFE_MS);
     const nowMs = clock.now();
     let attempt: Attempt | undefined;
     try {
-      const task = observe(nowMs);
+      const task = this.#observe(nowMs);
       if (task.next === 'wait') return 'unchanged';
-      attempt = begin(fence, nowMs);
-      const linked = callers;
-      const evaluation = await evaluate(context, attempt, task);
-      if (evaluation.outcome !== 'superseded' && evaluation.outcome !== 'failed')
-        callers = callers.filter((caller) => !linked.includes(caller));
-      finish(attempt, evaluation);
-      if (evaluation.deferred) enqueue();
+      attempt = this.#begin(fence, nowMs);
+      const linked = this.#callers;
+      const evaluation = await evaluate(this.#context, attempt, task);
+      if (linked.length > 0 && evaluation.outcome !== 'superseded' && evaluation.outcome !== 'failed')
+        this.#callers = this.#callers.filter((caller) => !linked.includes(caller));
+      this.#finish(attempt, evaluation);
+      if (evaluation.deferred) this.enqueue();
       return requeueAfter(task, evaluation, nowMs);
     } catch (error) {
-      finish(attempt ?? begin(fence, nowMs), thrown(error));
+      this.#finish(attempt ?? this.#begin(fence, nowMs), thrown(error));
       return 'retry';
     }
   }
+}
 
-  const writer = openStatusWriter(context, first, silent, () => {
-    enqueue({ notable: true });
-  });
-  const loop: PolicyLoop = {
-    get policy() {
-      return policy;
-    },
-    get ref() {
-      return refOf(kind.kind, policy);
-    },
-    update(next) {
-      const changed = !isDeepStrictEqual(inputsOf(policy), inputsOf(next));
-      policy = next;
-      reconciler?.update(next);
-      writer.others.saw(next);
-      adopting &&= !changed;
-      if (changed) enqueue({ notable: true });
-    },
-    enqueue,
-    evaluate: () =>
-      evaluateOnce().catch((error: unknown) => {
-        context.telemetry.log.error({ policy: loop.ref, error: errorMessage(error) }, 'an evaluation threw');
-        return 'retry';
-      }),
-    view: () => ({
-      policy: loop.ref,
-      observer: context.identity,
-      ...(reconciler?.view() ?? { signals: [] }),
-      dryRun: (policy.spec as { dryRun?: boolean }).dryRun,
-      conditions: statesOf(writer.conditions),
-      latest: writer.latest,
-      nextEvaluationAtMs: queue.dueAtMs(loop),
-    }),
-    history: () => writer.history,
-    usedSeconds,
-    flush: () => writer.flush(),
-    close() {
-      closed = true;
-      queue.forget(loop);
-      writer.close();
-      reconciler?.close();
-    },
-  };
-  // At once, so that rivals for one target have all been entered before the first of them is evaluated.
-  if (mayServe()) reconciler = kind.open(first, enqueue);
-  enqueue();
-  return loop;
+export function startPolicyLoop(context: LoopContext, kind: ControlledKind, policy: PolicyObject): PolicyLoop {
+  return new Loop(context, kind, policy);
 }

@@ -19,20 +19,6 @@ export interface Report {
   important: boolean;
 }
 
-/** Delivers one policy's status and Events in the background, merging what comes faster than it should be written. */
-export interface Reporter {
-  send(report: Report): void;
-  /** Sends what is waiting, once, without delay. */
-  flush(): Promise<void>;
-  /** Drops the status that is waiting, and does not try again one that is on its way. */
-  withdraw(): void;
-  /** Whether a status is waiting or on its way. */
-  readonly busy: boolean;
-  /** Whether the last delivery failed. */
-  readonly failing: boolean;
-  close(): void;
-}
-
 const MIN_SPACING_MS = 500;
 // A token bucket for the reports that are not important.
 const ORDINARY = { burst: 10, refillMs: 5000 };
@@ -47,101 +33,121 @@ async function write({ membership, actuator }: Engine, report: Plain<PolicyRepor
     .catch((error: unknown) => ({ failure: failureOf(error), resourceVersion: '' }));
 }
 
-/** `onWritten` gets the resourceVersion of each status that was stored. */
-export function createReporter(engine: Engine, onWritten: (resourceVersion: string) => void): Reporter {
-  const { clock, reports, telemetry } = engine;
-  const events: EventLog = { series: [], earlier: [] };
-  let waiting: Report | undefined;
+/** Delivers one policy's status and Events in the background, merging what comes faster than it should be written. */
+export class Reporter {
+  readonly #engine: Engine;
+  readonly #onWritten: (resourceVersion: string) => void;
+  readonly #events: EventLog = { series: [], earlier: [] };
+  #waiting: Report | undefined;
   // Events that were held back go out under the last report's name.
-  let subject: Pick<Report, 'ref' | 'traceparent'> | undefined;
-  let sending: Promise<void> | undefined;
-  let sendingStatus = false;
+  #subject: Pick<Report, 'ref' | 'traceparent'> | undefined;
+  #sending: Promise<void> | undefined;
+  #sendingStatus = false;
   // The report that is on its way, and is to be sent again if that fails.
-  let unconfirmed: Report | undefined;
-  let notBeforeMs = -Infinity;
-  let refilledMs = -Infinity;
-  let failures = 0;
-  let cancelTimer: Cancel | undefined;
-  let closed = false;
+  #unconfirmed: Report | undefined;
+  #notBeforeMs = -Infinity;
+  #refilledMs = -Infinity;
+  #failures = 0;
+  #cancelTimer: Cancel | undefined;
+  #closed = false;
 
-  async function deliver(flushing: boolean): Promise<void> {
-    const report = waiting;
-    const taken = takeEvents(events, clock.monotonic(), flushing);
-    if (closed || !subject || (!report && taken.length === 0)) return;
-    [waiting, unconfirmed, sendingStatus] = [undefined, report, report !== undefined];
-    const { ref: policy, traceparent } = subject;
+  /** `onWritten` gets the resourceVersion of each status that was stored. */
+  constructor(engine: Engine, onWritten: (resourceVersion: string) => void) {
+    this.#engine = engine;
+    this.#onWritten = onWritten;
+  }
+
+  /** Whether a status is waiting or on its way. */
+  get busy(): boolean {
+    return this.#waiting !== undefined || this.#sendingStatus;
+  }
+
+  /** Whether the last delivery failed. */
+  get failing(): boolean {
+    return this.#failures > 0;
+  }
+
+  send(report: Report): void {
+    const { clock } = this.#engine;
+    const origin = { traceId: report.traceId, atMs: clock.now() };
+    for (const event of report.events) recordEvent(this.#events, event, origin, clock.monotonic());
+    this.#waiting = report.status && (this.#waiting?.important ? { ...report, important: true } : report);
+    this.#subject = { ref: report.ref, traceparent: report.traceparent };
+    // A turn later, so that a flush which follows at once goes first.
+    queueMicrotask(() => this.#schedule());
+  }
+
+  /** Sends what is waiting, once, without delay. */
+  async flush(): Promise<void> {
+    if (this.#sending) await this.#sending;
+    await this.#start(true);
+  }
+
+  /** Drops the status that is waiting, and does not try again one that is on its way. */
+  withdraw(): void {
+    this.#waiting = this.#unconfirmed = undefined;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#cancelTimer?.();
+  }
+
+  async #deliver(flushing: boolean): Promise<void> {
+    const { clock } = this.#engine;
+    const report = this.#waiting;
+    const taken = takeEvents(this.#events, clock.monotonic(), flushing);
+    if (this.#closed || !this.#subject || (!report && taken.length === 0)) return;
+    [this.#waiting, this.#unconfirmed, this.#sendingStatus] = [undefined, report, report !== undefined];
+    const { ref: policy, traceparent } = this.#subject;
     const statusJson = report ? JSON.stringify(report.status) : '';
-    const outcome = await write(engine, { policy, traceparent, statusJson, events: taken });
+    const outcome = await write(this.#engine, { policy, traceparent, statusJson, events: taken });
     const { failure, resourceVersion, unwrittenEvents = 0 } = outcome;
-    sendingStatus = false;
+    const unconfirmed = this.#unconfirmed;
+    [this.#unconfirmed, this.#sendingStatus] = [undefined, false];
     const nowMs = clock.monotonic();
     if (failure) {
-      telemetry.log[failure.code === STALE ? 'debug' : 'warn']({ policy, failure }, 'could not write a status');
-      notBeforeMs = nowMs + backoffMs(++failures, RETRY);
-      waiting ??= unconfirmed;
-      returnEvents(events, taken);
+      const { log } = this.#engine.telemetry;
+      log[failure.code === STALE ? 'debug' : 'warn']({ policy, failure }, 'could not write a status');
+      this.#notBeforeMs = nowMs + backoffMs(++this.#failures, RETRY);
+      this.#waiting ??= unconfirmed;
+      returnEvents(this.#events, taken);
       return;
     }
-    failures = 0;
-    confirmEvents(events, taken, unwrittenEvents, nowMs);
-    notBeforeMs = flushing ? nowMs : nowMs + MIN_SPACING_MS;
-    if (report) noteWritten(report, resourceVersion);
+    this.#failures = 0;
+    confirmEvents(this.#events, taken, unwrittenEvents, nowMs);
+    this.#notBeforeMs = flushing ? nowMs : nowMs + MIN_SPACING_MS;
+    if (report) this.#noteWritten(report, resourceVersion);
   }
 
-  function noteWritten({ important }: Report, resourceVersion: string): void {
-    if (!important) refilledMs = Math.max(refilledMs, clock.monotonic()) + ORDINARY.refillMs;
-    onWritten(resourceVersion);
+  #noteWritten({ important }: Report, resourceVersion: string): void {
+    if (!important) this.#refilledMs = Math.max(this.#refilledMs, this.#engine.clock.monotonic()) + ORDINARY.refillMs;
+    this.#onWritten(resourceVersion);
   }
 
-  function start(flushing: boolean): Promise<void> {
-    const namespace = subject?.ref.namespace ?? '';
-    return (sending ??= reports
-      .inTurn(namespace, () => deliver(flushing), flushing)
+  #start(flushing: boolean): Promise<void> {
+    const namespace = this.#subject?.ref.namespace ?? '';
+    return (this.#sending ??= this.#engine.reports
+      .inTurn(namespace, () => this.#deliver(flushing), flushing)
       .finally(() => {
-        sending = undefined;
-        schedule();
+        this.#sending = undefined;
+        this.#schedule();
       }));
   }
 
-  function nextStatusMs(): number {
-    if (!waiting) return Infinity;
-    return waiting.important ? 0 : refilledMs - ORDINARY.refillMs * (ORDINARY.burst - 1);
+  #nextStatusMs(): number {
+    if (!this.#waiting) return Infinity;
+    return this.#waiting.important ? 0 : this.#refilledMs - ORDINARY.refillMs * (ORDINARY.burst - 1);
   }
 
-  function schedule(): void {
-    cancelTimer?.();
-    cancelTimer = undefined;
-    const delayMs = Math.max(notBeforeMs, Math.min(nextStatusMs(), nextEventMs(events))) - clock.monotonic();
-    if (sending || closed || delayMs === Infinity) return;
-    if (delayMs <= 0) void start(false);
-    else cancelTimer = clock.after(delayMs, schedule);
+  #schedule(): void {
+    const { clock } = this.#engine;
+    this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
+    const nextMs = Math.min(this.#nextStatusMs(), nextEventMs(this.#events));
+    const delayMs = Math.max(this.#notBeforeMs, nextMs) - clock.monotonic();
+    if (this.#sending || this.#closed || delayMs === Infinity) return;
+    if (delayMs <= 0) void this.#start(false);
+    else this.#cancelTimer = clock.after(delayMs, () => this.#schedule());
   }
-
-  return {
-    send(report) {
-      const origin = { traceId: report.traceId, atMs: clock.now() };
-      for (const event of report.events) recordEvent(events, event, origin, clock.monotonic());
-      waiting = report.status && (waiting?.important ? { ...report, important: true } : report);
-      subject = { ref: report.ref, traceparent: report.traceparent };
-      // A turn later, so that a flush which follows at once goes first.
-      queueMicrotask(schedule);
-    },
-    async flush() {
-      if (sending) await sending;
-      await start(true);
-    },
-    withdraw() {
-      waiting = unconfirmed = undefined;
-    },
-    get busy() {
-      return waiting !== undefined || sendingStatus;
-    },
-    get failing() {
-      return failures > 0;
-    },
-    close() {
-      closed = true;
-      cancelTimer?.();
-    },
-  };
 }

@@ -2,7 +2,7 @@ import type { Trigger } from '@tideline/controller';
 import type { Measurement, ReadResult, SourceHub } from '@tideline/sources';
 import { createManualClock } from '@tideline/timing';
 import { expect, it } from 'vitest';
-import { createSignalSet, type SignalOwner } from './signals.ts';
+import { SignalSet, type SignalOwner } from './signals.ts';
 
 /** A signal whose value of 2.5 was decided on, with leeway from 2 to 3. `read` says what a result leads to. */
 function decidedSignal() {
@@ -14,7 +14,7 @@ function decidedSignal() {
     return { refresh: () => undefined, close: () => undefined };
   };
   const context = { sources: { follow } as SourceHub, clock, clockSteps: () => 0 };
-  const set = createSignalSet(
+  const set = new SignalSet(
     context,
     (trigger) => (asked = trigger),
     () => undefined,

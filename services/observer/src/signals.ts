@@ -15,7 +15,7 @@ import {
   type WarnedPolicy,
 } from '@tideline/api/signal';
 import { sourceNameOf, sourceTraits } from '@tideline/api/sources';
-import { THROTTLED, THROTTLED_FOR_MS, type Enqueue } from '@tideline/controller';
+import { THROTTLED, THROTTLED_FOR_MS, type Enqueue, type Trigger } from '@tideline/controller';
 import type { ConditionState, SignalInput } from '@tideline/scaling';
 import { cachedUntilMs } from '@tideline/scaling/replicas';
 import type { Measurement, ReadResult, Requester, SourceRequest, Subscription } from '@tideline/sources';
@@ -30,25 +30,8 @@ export type SignalOwner = PolicyObject<SignalSpec> & {
   broken?: Record<string, string> | undefined;
 };
 
-/** The latest readings of one policy's signals. */
-export interface SignalSet {
-  /**
-   * Follows the policy's signals from now on. One that is unchanged keeps its reading and its timer. Those that read
-   * the target's pods wait for `podSelector`; if it is empty there are no such pods, and they fail.
-   */
-  follow(policy: SignalOwner, podSelector: string | undefined): void;
-  /** `leavingShareOf` says what share of a reading's busy pods is leaving. */
-  input(leavingShareOf?: (busyPods: string[] | undefined) => number): SignalInput;
-  /** Until the next `input`, polls that stay within these ranges ask for no evaluation, for a while. */
-  allow(leeway: Plain<Leeway>[]): void;
-  /** Whether, at a glance, no reading so far asks for more than this count. */
-  fitIn(count: number): boolean;
-  /** Undefined if no source says. */
-  busyPods(): string[] | undefined;
-  conditions(): ConditionState[];
-  views(): Plain<SignalView>[];
-  close(): void;
-}
+type Context = Pick<ObserverContext, 'sources' | 'clock' | 'clockSteps'>;
+type Checkpoint = () => Parameters<typeof cachedUntilMs>[1];
 
 interface Followed {
   signal: Signal;
@@ -56,6 +39,7 @@ interface Followed {
   identity: unknown[];
   subscription?: Subscription;
   cached: boolean;
+  intervalMs: number;
   result?: ReadResult;
   /** The last measurement, if it warned of anything. It outlasts failed reads, so that the status does not flap. */
   warned?: Measurement | undefined;
@@ -96,7 +80,7 @@ function healthOf(result: ReadResult | undefined): string {
 }
 
 // A repeated value is no news, which is what lets a steady fleet cost next to nothing.
-function isNews({ signal, result: previous, leeway }: Followed, result: ReadResult, intervalMs: number): boolean {
+function isNews({ signal, result: previous, leeway, intervalMs }: Followed, result: ReadResult): boolean {
   if (!previous || leeway?.used || signal.cacheFor !== undefined || signal.maxWait !== undefined) return true;
   const mayHaveGoneStale = Math.abs(result.finishedAtMs - previous.startedAtMs) > 2 * intervalMs;
   return (
@@ -122,6 +106,16 @@ function newSenderOf(previous: ReadResult | undefined, { measurement }: ReadResu
   return measurement?.traceparent === previous?.measurement?.traceparent ? undefined : measurement?.traceparent;
 }
 
+function triggerOf(signal: Signal, previous: ReadResult | undefined, result: ReadResult): Trigger {
+  const notable = healthOf(previous) !== healthOf(result);
+  const traceparent = newSenderOf(previous, result);
+  const { trigger: cause, startedAtMs, finishedAtMs } = result;
+  const found = { value: result.measurement?.value, error: result.error?.message };
+  const read = { signal: signal.name, source: sourceNameOf(signal), cause, startedAtMs, finishedAtMs, ...found };
+  // A cold start waits for this evaluation, so they are one trace. Any other sender's is only linked.
+  return signal.requests ? { read: { ...read, traceparent }, notable } : { read, notable, traceparent };
+}
+
 /** Returns whether the signal began or ceased to count as throttled. */
 function noteThrottling(followed: Followed, { throttled }: ReadResult, nowMs: number): boolean {
   const before = followed.throttledUntilMs;
@@ -130,99 +124,42 @@ function noteThrottling(followed: Followed, { throttled }: ReadResult, nowMs: nu
   return (before === undefined) !== (followed.throttledUntilMs === undefined);
 }
 
-/** `checkpoint` gives the policy's latest, whose saved readings spare a restart some reads. */
-export function createSignalSet(
-  { sources, clock, clockSteps }: Pick<ObserverContext, 'sources' | 'clock' | 'clockSteps'>,
-  enqueue: Enqueue,
-  checkpoint: () => Parameters<typeof cachedUntilMs>[1],
-): SignalSet {
-  let all: Followed[] = [];
-  let spec: SignalOwner['spec'] = {};
-  let warnedBySettings: SignalWarning[] = [];
+/** The latest readings of one policy's signals. */
+export class SignalSet {
+  readonly #context: Context;
+  readonly #enqueue: Enqueue;
+  readonly #checkpoint: Checkpoint;
+  #all: Followed[] = [];
+  #spec: SignalOwner['spec'] = {};
+  #warnedBySettings: SignalWarning[] = [];
 
-  function take(followed: Followed, result: ReadResult, intervalMs: number): void {
-    const { signal } = followed;
-    const nowMs = clock.monotonic();
-    const throttling = noteThrottling(followed, result, nowMs);
-    if (!throttling && followed.leeway && isWithinLeeway(followed, result, nowMs)) {
-      const moved = followed.result?.measurement?.value !== result.measurement?.value;
-      followed.leeway.used ||= moved;
-      followed.result = result;
-      followed.steppedMs = clockSteps();
-      if (moved) enqueue(VIEW_ONLY);
-      return;
-    }
-    const news = throttling || isNews(followed, result, intervalMs);
-    const notable = healthOf(followed.result) !== healthOf(result);
-    const traceparent = newSenderOf(followed.result, result);
-    followed.result = result;
-    if (result.measurement) followed.warned = ifWarning(result.measurement);
-    followed.steppedMs = clockSteps();
-    followed.failingSinceMs = result.error ? (followed.failingSinceMs ?? nowMs) : undefined;
-    if (!news) return;
-    followed.leeway = undefined;
-    const { trigger: cause, startedAtMs, finishedAtMs } = result;
-    const found = { value: result.measurement?.value, error: result.error?.message };
-    const read = { signal: signal.name, source: sourceNameOf(signal), cause, startedAtMs, finishedAtMs, ...found };
-    // A cold start waits for this evaluation, so they are one trace. Any other sender's is only linked.
-    enqueue(signal.requests ? { read: { ...read, traceparent }, notable } : { read, notable, traceparent });
+  /** `checkpoint` gives the policy's latest, whose saved readings spare a restart some reads. */
+  constructor(context: Context, enqueue: Enqueue, checkpoint: Checkpoint) {
+    this.#context = context;
+    this.#enqueue = enqueue;
+    this.#checkpoint = checkpoint;
   }
 
-  function failing(followed: Followed, message: string): Followed {
-    const error = { reason: 'InvalidSettings', message };
-    const result = { error, trigger: 'start', startedAtMs: clock.now(), finishedAtMs: clock.now() } as const;
-    return { ...followed, result, steppedMs: clockSteps(), failingSinceMs: clock.monotonic() };
+  /**
+   * Follows the policy's signals from now on. One that is unchanged keeps its reading and its timer. Those that read
+   * the target's pods wait for `podSelector`; if it is empty there are no such pods, and they fail.
+   */
+  follow(policy: SignalOwner, podSelector: string | undefined): void {
+    const { spec } = policy;
+    this.#spec = spec;
+    this.#warnedBySettings = signalWarnings(spec);
+    const next = (spec.signals ?? []).filter(hasSource).map((signal) => this.#start(signal, policy, podSelector));
+    for (const followed of this.#all) if (!next.includes(followed)) followed.subscription?.close();
+    this.#all = next;
   }
 
-  function start(signal: Signal, owner: SignalOwner, podSelector: string | undefined): Followed {
-    const { metadata, spec, secrets, broken = {} } = owner;
-    const fault = Object.hasOwn(broken, signal.name) ? broken[signal.name] : undefined;
-    const target = spec.targetRef && { kind: spec.targetRef.kind, name: spec.targetRef.name };
-    const { needsPods } = sourceTraits(signal);
-    const identity = [signal, secrets, fault, needsPods ? [podSelector, target] : undefined];
-    const kept = all.find((followed) => isDeepStrictEqual(followed.identity, identity));
-    if (kept) return kept;
-    const followed: Followed = { signal, identity, cached: false, steppedMs: 0 };
-    if (fault !== undefined) return failing(followed, fault);
-    if (needsPods && podSelector === undefined) return followed;
-    const timing = signalTiming(signal);
-    const startAfterMs = (cachedUntilMs(toSignalPolicy(signal), checkpoint()) ?? 0) - clock.now();
-    const requester = {
-      namespace: metadata.namespace ?? '',
-      policy: metadata.name,
-      signal: signal.name,
-      podSelector,
-      target,
-    };
-    const request = { spec: signal, requester, ...timing, startAfterMs, hints: signal.cacheFor === undefined, secrets };
-    followed.cached = startAfterMs > 0;
-    followed.subscription = sources.follow(request, (result) => {
-      take(followed, result, timing.intervalMs);
-    });
-    return followed;
-  }
-
-  function latestOf({ signal, result, steppedMs }: Followed): Plain<Reading> | undefined {
-    return result && readingOf(signal.name, result, clockSteps() - steppedMs);
-  }
-
-  function warningsOf({ signal: { name }, warned }: Followed): string[] {
-    const known = warnedBySettings.filter(({ signal }) => signal === name).map(({ message }) => message);
-    return warned ? [...new Set([...known, ...readWarnings(spec, warned)])] : known;
-  }
-
-  return {
-    follow(policy, podSelector) {
-      spec = policy.spec;
-      warnedBySettings = signalWarnings(spec);
-      const next = (policy.spec.signals ?? []).filter(hasSource).map((signal) => start(signal, policy, podSelector));
-      for (const followed of all) if (!next.includes(followed)) followed.subscription?.close();
-      all = next;
-    },
-    input: (leavingShareOf) => ({
+  /** `leavingShareOf` says what share of a reading's busy pods is leaving. */
+  input(leavingShareOf?: (busyPods: string[] | undefined) => number): SignalInput {
+    const [{ clock }, all] = [this.#context, this.#all];
+    return {
       readings: all.flatMap((followed) => {
         followed.leeway = undefined;
-        const reading = latestOf(followed);
+        const reading = this.#latestOf(followed);
         if (!reading?.inProgress || !leavingShareOf) return reading ?? [];
         return { ...reading, leavingShare: leavingShareOf(followed.result?.measurement?.busyPods) };
       }),
@@ -235,37 +172,120 @@ export function createSignalSet(
         };
       }),
       warnings: all.flatMap((followed) =>
-        warningsOf(followed).map((message) => ({ signal: followed.signal.name, message })),
+        this.#warningsOf(followed).map((message) => ({ signal: followed.signal.name, message })),
       ),
       pending: all.some(({ result, cached, subscription }) => subscription && !result && !cached),
-    }),
-    allow(leeway) {
-      const untilMs = clock.monotonic() + LEEWAY_MS;
-      for (const { signal, above, below } of leeway) {
-        const followed = all.find((one) => one.signal.name === signal);
-        if (followed) followed.leeway = { above, below, untilMs, used: false };
-      }
-    },
-    fitIn: (count) =>
-      all.every(({ signal: { perReplica = 0, targetValue }, result }) => {
-        const { value = 0 } = result?.measurement ?? {};
-        return value <= (count > 0 ? (targetValue ?? perReplica * count) : 0);
-      }),
-    busyPods() {
-      const named = all.map(({ result }) => result?.measurement?.busyPods).filter((pods) => pods !== undefined);
-      return named.length > 0 ? [...new Set(named.flat())] : undefined;
-    },
-    conditions: () => (all.some(({ throttledUntilMs }) => throttledUntilMs !== undefined) ? [THROTTLED] : []),
-    views: () =>
-      all.map((followed) => ({
-        name: followed.signal.name,
-        source: sourceNameOf(followed.signal),
-        reading: latestOf(followed),
-        warnings: warningsOf(followed),
-      })),
-    close() {
-      for (const followed of all) followed.subscription?.close();
-      all = [];
-    },
-  };
+    };
+  }
+
+  /** Until the next `input`, polls that stay within these ranges ask for no evaluation, for a while. */
+  allow(leeway: Plain<Leeway>[]): void {
+    const untilMs = this.#context.clock.monotonic() + LEEWAY_MS;
+    for (const { signal, above, below } of leeway) {
+      const followed = this.#all.find((one) => one.signal.name === signal);
+      if (followed) followed.leeway = { above, below, untilMs, used: false };
+    }
+  }
+
+  /** Whether, at a glance, no reading so far asks for more than this count. */
+  fitIn(count: number): boolean {
+    return this.#all.every(({ signal: { perReplica = 0, targetValue }, result }) => {
+      const { value = 0 } = result?.measurement ?? {};
+      return value <= (count > 0 ? (targetValue ?? perReplica * count) : 0);
+    });
+  }
+
+  /** Undefined if no source says. */
+  busyPods(): string[] | undefined {
+    const named = this.#all.map(({ result }) => result?.measurement?.busyPods).filter((pods) => pods !== undefined);
+    return named.length > 0 ? [...new Set(named.flat())] : undefined;
+  }
+
+  conditions(): ConditionState[] {
+    return this.#all.some(({ throttledUntilMs }) => throttledUntilMs !== undefined) ? [THROTTLED] : [];
+  }
+
+  views(): Plain<SignalView>[] {
+    return this.#all.map((followed) => ({
+      name: followed.signal.name,
+      source: sourceNameOf(followed.signal),
+      reading: this.#latestOf(followed),
+      warnings: this.#warningsOf(followed),
+    }));
+  }
+
+  close(): void {
+    for (const followed of this.#all) followed.subscription?.close();
+    this.#all = [];
+  }
+
+  #keep(followed: Followed, result: ReadResult): void {
+    const { clock, clockSteps } = this.#context;
+    followed.result = result;
+    if (result.measurement) followed.warned = ifWarning(result.measurement);
+    followed.steppedMs = clockSteps();
+    followed.failingSinceMs = result.error ? (followed.failingSinceMs ?? clock.monotonic()) : undefined;
+  }
+
+  #take(followed: Followed, result: ReadResult): void {
+    const { result: previous, leeway } = followed;
+    const nowMs = this.#context.clock.monotonic();
+    const throttling = noteThrottling(followed, result, nowMs);
+    if (!throttling && leeway && isWithinLeeway(followed, result, nowMs)) {
+      const moved = previous?.measurement?.value !== result.measurement?.value;
+      leeway.used ||= moved;
+      this.#keep(followed, result);
+      if (moved) this.#enqueue(VIEW_ONLY);
+      return;
+    }
+    const news = throttling || isNews(followed, result);
+    this.#keep(followed, result);
+    if (!news) return;
+    followed.leeway = undefined;
+    this.#enqueue(triggerOf(followed.signal, previous, result));
+  }
+
+  #start(signal: Signal, owner: SignalOwner, podSelector: string | undefined): Followed {
+    const { metadata, spec, secrets, broken = {} } = owner;
+    const fault = Object.hasOwn(broken, signal.name) ? broken[signal.name] : undefined;
+    const target = spec.targetRef && { kind: spec.targetRef.kind, name: spec.targetRef.name };
+    const { needsPods } = sourceTraits(signal);
+    const identity = [signal, secrets, fault, needsPods ? [podSelector, target] : undefined];
+    const kept = this.#all.find((followed) => isDeepStrictEqual(followed.identity, identity));
+    if (kept) return kept;
+    const { intervalMs } = signalTiming(signal);
+    const followed: Followed = { signal, identity, intervalMs, cached: false, steppedMs: 0 };
+    const { namespace = '', name: policy } = metadata;
+    if (fault !== undefined) this.#fail(followed, fault);
+    else if (!needsPods || podSelector !== undefined)
+      this.#subscribe(followed, { namespace, policy, signal: signal.name, podSelector, target }, secrets);
+    return followed;
+  }
+
+  #fail(followed: Followed, message: string): void {
+    const nowMs = this.#context.clock.now();
+    const error = { reason: 'InvalidSettings', message };
+    this.#keep(followed, { error, trigger: 'start', startedAtMs: nowMs, finishedAtMs: nowMs });
+  }
+
+  #subscribe(followed: Followed, requester: Requester, secrets: SourceRequest['secrets']): void {
+    const [{ sources, clock }, { signal }] = [this.#context, followed];
+    const startAfterMs = (cachedUntilMs(toSignalPolicy(signal), this.#checkpoint()) ?? 0) - clock.now();
+    const { intervalMs, timeoutMs } = signalTiming(signal);
+    const hints = signal.cacheFor === undefined;
+    const request = { spec: signal, requester, intervalMs, timeoutMs, startAfterMs, hints, secrets };
+    followed.cached = startAfterMs > 0;
+    followed.subscription = sources.follow(request, (result) => {
+      this.#take(followed, result);
+    });
+  }
+
+  #latestOf({ signal, result, steppedMs }: Followed): Plain<Reading> | undefined {
+    return result && readingOf(signal.name, result, this.#context.clockSteps() - steppedMs);
+  }
+
+  #warningsOf({ signal: { name }, warned }: Followed): string[] {
+    const known = this.#warnedBySettings.filter(({ signal }) => signal === name).map(({ message }) => message);
+    return warned ? [...new Set([...known, ...readWarnings(this.#spec, warned)])] : known;
+  }
 }

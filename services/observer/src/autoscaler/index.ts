@@ -14,7 +14,7 @@ import type { WatchHealth } from '../watches.ts';
 import { watchWorkerPods } from '../worker/leaving-pods.ts';
 import { createPipelines } from './pipelines.ts';
 import { watchReservations } from './reservations.ts';
-import { watchAutoscaler, type ReplicaContext, type ReplicaScaler } from './watches.ts';
+import { AutoscalerWatches, type ReplicaContext, type ReplicaScaler } from './watches.ts';
 import { watchWriters } from './writers.ts';
 
 export type { ReplicaContext, ReplicaScaler };
@@ -47,7 +47,7 @@ export function reconcileReplicas(
     subjectOf: shardKeyOf,
     storedStatus: statusOfTarget,
     fixedFields: (policy) => ({ target: targetText(policy) }),
-    watch: (policy, enqueue, checkpoint) => watchAutoscaler({ context, policies }, policy, enqueue, checkpoint),
+    watch: (policy, enqueue, checkpoint) => new AutoscalerWatches({ context, policies }, policy, enqueue, checkpoint),
   };
   return (policy, enqueue) => reconcileMember(binding, context, policy, enqueue);
 }

@@ -8,10 +8,11 @@ import { sourceTraits } from '@tideline/api/sources';
 import type { ControlledKind, Enqueue } from '@tideline/controller';
 import { objectKey } from '@tideline/kube';
 import { placeOf, relativesOf, type Graph, type Place, type Stage } from '@tideline/scaling/pipelines';
+import type { Cancel } from '@tideline/timing';
 import { checkAbsence, readByName, type Absence } from '../absence.ts';
 import type { ObserverContext } from '../context.ts';
 import { createKeyedListeners } from '../keyed-listeners.ts';
-import { createSignalSet, type SignalSet } from '../signals.ts';
+import { SignalSet } from '../signals.ts';
 
 /** One Autoscaler's view of its pipeline. */
 export interface PipelineWatch {
@@ -23,7 +24,10 @@ export interface PipelineWatch {
 export interface Pipelines {
   /** Gives it the kinds that can be stages, which exist only once it does. */
   attach(kinds: readonly ControlledKind[]): void;
-  follow(policy: Autoscaler, enqueue: Enqueue): PipelineWatch;
+  /** Tells of whatever concerns the policy's pipeline, or puts it in one. */
+  onChange(policy: Autoscaler, enqueue: Enqueue): Cancel | undefined;
+  /** Undefined for a policy that is in none. */
+  follow(policy: Autoscaler, enqueue: Enqueue): PipelineWatch | undefined;
 }
 
 interface Found {
@@ -32,7 +36,6 @@ interface Found {
 }
 
 const ALONE: Place = {};
-const NO_STAGE: PipelineWatch = { read: () => ALONE, close: () => undefined };
 // A policy that exists, but has not become a stage by then, never will.
 const BECOMES_STAGE_MS = 60_000;
 const RELEVANT = new Set(['Active', 'Limited', 'Ready']);
@@ -129,9 +132,10 @@ export function createPipelines(context: ObserverContext): Pipelines {
     return checkAbsence(clock, exists, enqueue);
   }
 
+  const isStage = ({ kind, metadata, spec }: Autoscaler): boolean =>
+    kind === AUTOSCALERS.kind && (spec.upstream !== undefined || dependants.has(objectKey(metadata)));
+
   function follow({ metadata }: Autoscaler, enqueue: Enqueue): PipelineWatch {
-    const key = objectKey(metadata);
-    const stopListening = listeners.add(key, enqueue);
     let upstreamSignals: SignalSet | undefined;
     let absences: Map<string, Absence> | undefined;
 
@@ -159,7 +163,7 @@ export function createPipelines(context: ObserverContext): Pipelines {
       const onRead = (): void => {
         enqueue();
       };
-      if (signals.length > 0) upstreamSignals ??= createSignalSet(context, onRead, () => undefined);
+      if (signals.length > 0) upstreamSignals ??= new SignalSet(context, onRead, () => undefined);
       upstreamSignals?.follow({ ...policy, spec: { signals } }, undefined);
       for (const { signal, inProgress } of upstreamSignals?.input().readings ?? [])
         for (const stage of upstream) if (stage.name === signal) stage.inProgress = inProgress;
@@ -167,7 +171,7 @@ export function createPipelines(context: ObserverContext): Pipelines {
 
     return {
       read(policy) {
-        if (!policy.spec.upstream && !dependants.has(key) && !upstreamSignals) return ALONE;
+        if (!isStage(policy) && !upstreamSignals) return ALONE;
         const place = placeOf(stageOf({ kind: AUTOSCALERS, policy }), graphIn(metadata.namespace));
         addWorkInProgress(policy, place);
         // A name is not missing while a kind that it may be of has yet to be listed.
@@ -175,7 +179,6 @@ export function createPipelines(context: ObserverContext): Pipelines {
         return listed && isKnown(policy) ? place : { pipeline: place.pipeline };
       },
       close() {
-        stopListening();
         for (const absence of absences?.values() ?? []) absence.settle();
         upstreamSignals?.close();
       },
@@ -188,7 +191,9 @@ export function createPipelines(context: ObserverContext): Pipelines {
   }
 
   return {
-    follow: (policy, enqueue) => (policy.kind === AUTOSCALERS.kind ? follow(policy, enqueue) : NO_STAGE),
+    onChange: ({ kind, metadata }, enqueue) =>
+      kind === AUTOSCALERS.kind ? listeners.add(objectKey(metadata), enqueue) : undefined,
+    follow: (policy, enqueue) => (isStage(policy) ? follow(policy, enqueue) : undefined),
     attach(kinds) {
       stores = STAGE_KINDS.flatMap((kind) => {
         const policies = kinds.find((one) => one.kind === kind.kind)?.policies;

@@ -3,10 +3,11 @@ import type { Plain } from '@tideline/contracts';
 import type { BudgetAction } from '@tideline/contracts/actuator';
 import type { Answer } from '@tideline/contracts/decider';
 import type { PolicyObject } from '@tideline/api/schema';
-import { reconcileKind, type Command, type DecisionTask, type Enqueue } from '@tideline/controller';
-import type { Interruption, KindBinding, PolicyWatches, Reconciler } from '@tideline/controller';
-import type { Action, KindTypes, Verdict } from '@tideline/scaling';
+import { KindReconciler, type Command, type DecisionTask, type Enqueue } from '@tideline/controller';
+import type { Constraint, Interruption, KindBinding, Read, Reconciler, Task } from '@tideline/controller';
+import type { Action, KindTypes, Problem, Verdict } from '@tideline/scaling';
 import { BUDGET_WAITING, type Allowance, type Asked, type MemberKind, type Need } from '@tideline/scaling/budget';
+import type { Cancel } from '@tideline/timing';
 import type { ObserverContext } from '../context.ts';
 import { needsPods, openLedgerKeeper, type LedgerKeeper } from './ledger-keeper.ts';
 import type { FollowedPods, PodSource } from './pods.ts';
@@ -18,8 +19,6 @@ export interface MemberBinding<Policy, Types extends KindTypes> extends KindBind
   /** Undefined for a target that has no pods. */
   podsOf(policy: Policy, input: Types['input']): PodSource | undefined;
 }
-
-type Read<Types extends KindTypes> = ReturnType<PolicyWatches<unknown, Types>['read']>;
 
 /** One evaluation under a budget. */
 interface Evaluation<Types extends KindTypes> {
@@ -109,107 +108,118 @@ function underBudget<Types extends KindTypes>(evaluation: Evaluation<Types>, tas
   };
 }
 
-/** `reconcileKind`, held to whatever budgets select the policy. Under none it adds one look-up to an evaluation. */
-export function reconcileMember<Policy extends PolicyObject, Types extends KindTypes>(
-  binding: MemberBinding<Policy, Types>,
-  context: ObserverContext,
-  first: Policy,
-  enqueue: Enqueue,
-): Reconciler<Policy> {
-  const { budgets } = context;
-  const { member } = binding;
-  let policy = first;
-  let ledgers: LedgerKeeper | undefined;
-  let pods: { key: unknown; followed: FollowedPods } | undefined;
-  let observed: { input: Types['input']; allowance: Allowance } | undefined;
-  let waiting = false;
+class BudgetConstraint<Policy extends PolicyObject, Types extends KindTypes> implements Constraint<Policy, Types> {
+  readonly #binding: MemberBinding<Policy, Types>;
+  readonly #context: ObserverContext;
+  readonly #enqueue: Enqueue;
+  readonly #stopListening: Cancel;
+  #policy: Policy;
+  #ledgers: LedgerKeeper | undefined;
+  #pods: { key: unknown; followed: FollowedPods } | undefined;
+  #observed: { input: Types['input']; allowance: Allowance } | undefined;
+  #waiting = false;
 
-  const stopListening = budgets.onChange(first.metadata.uid, () => {
-    const over = budgets.over(policy);
-    if (over && (waiting || (ledgers ? ledgers.isConcerned(over) : over.length > 0))) enqueue();
-  });
+  constructor(binding: MemberBinding<Policy, Types>, context: ObserverContext, policy: Policy, enqueue: Enqueue) {
+    this.#binding = binding;
+    this.#context = context;
+    this.#enqueue = enqueue;
+    this.#policy = policy;
+    this.#stopListening = context.budgets.onChange(policy.metadata.uid, () => {
+      const over = this.#context.budgets.over(this.#policy);
+      if (over && (this.#waiting || (this.#ledgers?.isConcerned(over) ?? over.length > 0))) this.#enqueue();
+    });
+  }
 
-  function followPods(source: PodSource | undefined, requests: boolean): FollowedPods | undefined {
-    const key = [source, requests];
-    if (pods && isDeepStrictEqual(pods.key, key)) return pods.followed;
-    const previous = pods;
-    pods = source && { key, followed: budgets.pods.follow(source, requests, enqueue) };
+  update(policy: Policy): void {
+    this.#policy = policy;
+  }
+
+  amendRead(read: Read<Types>): Read<Types> {
+    this.#observed = undefined;
+    const over = this.#context.budgets.over(this.#policy);
+    this.#waiting = !over;
+    if (!over) return read.next === 'decide' ? WAIT : read;
+    if (over.length === 0 && !this.#ledgers) return read;
+    if (read.next === 'wait' || (read.next === 'report' && UNREADABLE.has(read.problem.reason))) return read;
+    const ledgers = (this.#ledgers ??= openLedgerKeeper(this.#context, () => this.#policy, this.#enqueue));
+    const isDryRun = (this.#policy.spec as { dryRun?: boolean }).dryRun === true;
+    if (read.next === 'decide' && over.length > 0 && !isDryRun) return this.#readUnder(ledgers, over, read);
+    this.#leave(ledgers, over);
+    return read;
+  }
+
+  amendTask(task: Task, nowMs: number): Task {
+    const [{ member }, ledgers] = [this.#binding, this.#ledgers];
+    if (!this.#observed || !ledgers) return task;
+    const { input, allowance } = this.#observed;
+    if (task.next !== 'decide') {
+      ledgers.settle(member.observed(input).count, undefined);
+      return task;
+    }
+    const asked = { input, question: task.question.value as Plain<Types['question']>, nowMs };
+    return underBudget({ ledgers, member, asked, allowance, enqueue: this.#enqueue }, task);
+  }
+
+  impairment(): Problem | undefined {
+    return this.#ledgers?.problem() ?? this.#pods?.followed.problem();
+  }
+
+  close(): void {
+    this.#stopListening();
+    this.#ledgers?.close();
+    this.#pods?.followed.close();
+  }
+
+  #followPods(source: PodSource | undefined, requests: boolean): FollowedPods | undefined {
+    const [key, previous] = [[source, requests], this.#pods];
+    if (previous && isDeepStrictEqual(previous.key, key)) return previous.followed;
+    this.#pods = source && { key, followed: this.#context.budgets.pods.follow(source, requests, this.#enqueue) };
     previous?.followed.close();
-    return pods?.followed;
+    return this.#pods?.followed;
   }
 
-  function leave(over: readonly TrackedBudget[]): void {
-    followPods(undefined, false);
-    ledgers?.observe(over, undefined);
-    ledgers?.settle(0, undefined);
+  #leave(ledgers: LedgerKeeper, over: readonly TrackedBudget[]): void {
+    this.#followPods(undefined, false);
+    ledgers.observe(over, undefined);
+    ledgers.settle(0, undefined);
     if (over.length > 0) return;
-    ledgers?.close();
-    ledgers = undefined;
+    ledgers.close();
+    this.#ledgers = undefined;
   }
 
-  function readUnder(over: readonly TrackedBudget[], read: Extract<Read<Types>, { next: 'decide' }>): Read<Types> {
-    const source = binding.podsOf(policy, read.input);
-    const followed = followPods(source, needsPods(over));
+  #readUnder(
+    ledgers: LedgerKeeper,
+    over: readonly TrackedBudget[],
+    read: Extract<Read<Types>, { next: 'decide' }>,
+  ): Read<Types> {
+    const { member } = this.#binding;
+    const source = this.#binding.podsOf(this.#policy, read.input);
+    const followed = this.#followPods(source, needsPods(over));
     const found = followed?.read();
     if (followed && !found) return WAIT;
     const workload = {
-      uid: policy.metadata.uid,
+      uid: this.#policy.metadata.uid,
       ...member.observed(read.input),
       ...found,
       replicated: !!source?.target,
     };
-    const allowance = ledgers?.observe(over, workload);
+    const allowance = ledgers.observe(over, workload);
     if (!allowance) {
-      ledgers?.settle(workload.count, undefined);
+      ledgers.settle(workload.count, undefined);
       return read;
     }
-    observed = { input: member.withAllowance(read.input, allowance), allowance };
-    return { ...read, input: observed.input };
+    this.#observed = { input: member.withAllowance(read.input, allowance), allowance };
+    return { ...read, input: this.#observed.input };
   }
+}
 
-  function amend(read: Read<Types>): Read<Types> {
-    observed = undefined;
-    const over = budgets.over(policy);
-    waiting = !over;
-    if (!over) return read.next === 'decide' ? WAIT : read;
-    if (over.length === 0 && !ledgers) return read;
-    if (read.next === 'wait' || (read.next === 'report' && UNREADABLE.has(read.problem.reason))) return read;
-    ledgers ??= openLedgerKeeper(context, () => policy, enqueue);
-    const isDryRun = (policy.spec as { dryRun?: boolean }).dryRun === true;
-    if (read.next === 'decide' && over.length > 0 && !isDryRun) return readUnder(over, read);
-    leave(over);
-    return read;
-  }
-
-  const watch: typeof binding.watch = (...given) => {
-    const watches = binding.watch(...given);
-    const impairment: typeof watches.impairment = () =>
-      watches.impairment?.() ?? ledgers?.problem() ?? pods?.followed.problem();
-    return { ...watches, read: () => amend(watches.read()), impairment };
-  };
-  const reconciler = reconcileKind({ ...binding, watch }, context, first, enqueue);
-  return {
-    ...reconciler,
-    update(next) {
-      policy = next;
-      reconciler.update(next);
-    },
-    observe(nowMs) {
-      const task = reconciler.observe(nowMs);
-      if (!observed || !ledgers) return task;
-      const { input, allowance } = observed;
-      if (task.next !== 'decide') {
-        ledgers.settle(member.observed(input).count, undefined);
-        return task;
-      }
-      const asked = { input, question: task.question.value as Plain<Types['question']>, nowMs };
-      return underBudget({ ledgers, member, asked, allowance, enqueue }, task);
-    },
-    close() {
-      stopListening();
-      ledgers?.close();
-      pods?.followed.close();
-      reconciler.close();
-    },
-  };
+/** `reconcileKind`, held to whatever budgets select the policy. Under none it adds one look-up to an evaluation. */
+export function reconcileMember<Policy extends PolicyObject, Types extends KindTypes>(
+  binding: MemberBinding<Policy, Types>,
+  context: ObserverContext,
+  policy: Policy,
+  enqueue: Enqueue,
+): Reconciler<Policy> {
+  const constraint = new BudgetConstraint(binding, context, policy, enqueue);
+  return new KindReconciler({ binding, clocks: context, constraint }, policy, enqueue);
 }

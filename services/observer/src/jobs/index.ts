@@ -12,7 +12,7 @@ import { resourcesOf } from '@tideline/workloads/pods';
 import { reconcileMember, type MemberBinding } from '../budget/index.ts';
 import type { ObserverContext } from '../context.ts';
 import { watchPolicies, type PolicyWatch } from '../shard.ts';
-import { createSignalSet, type SignalOwner } from '../signals.ts';
+import { SignalSet, type SignalOwner } from '../signals.ts';
 import type { WatchHealth } from '../watches.ts';
 import { watchJobs, type JobWatches } from './job-watches.ts';
 
@@ -46,7 +46,7 @@ function watchJobScaler(
   kedaJobs: () => JobWatches,
 ): KindBinding<JobSource, JobTypes>['watch'] {
   return (first, enqueue, checkpoint) => {
-    const signals = createSignalSet(context, enqueue, checkpoint);
+    const signals = new SignalSet(context, enqueue, checkpoint);
     const stopListening = watches.onChange(first.metadata, enqueue);
     let object = first;
     let policy = toJobPolicy(first.spec);

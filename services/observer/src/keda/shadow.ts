@@ -45,7 +45,9 @@ export function createShadow({ clock, telemetry: { meter } }: ObserverContext): 
     });
     labelled.set(comparison, { kind, namespace, name });
     return {
-      ...reconciler,
+      update: (next) => reconciler.update(next),
+      canWait: () => reconciler.canWait?.() ?? false,
+      status: () => reconciler.status(),
       observe: (nowMs) => compared(reconciler.observe(nowMs), comparison, nowMs),
       view: () => ({ ...reconciler.view(), shadow: comparison.view(clock.now()) }),
       close() {

@@ -2,12 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { SLEEP_ANNOTATION } from '@tideline/api/sleep-schedule';
 import { isOlder, objectKey, selectorText, type KubeObject, type ObjectMeta, type ObjectName } from '@tideline/kube';
 import type { Resource } from '@tideline/kube';
+import type { Problem } from '@tideline/scaling';
 import { errorMessage } from '@tideline/telemetry';
 import type { Cancel } from '@tideline/timing';
 import { controllerOf, resourcesOf, type Owner } from '@tideline/workloads/pods';
 import { checkAbsence, readByName, type Absence } from '../absence.ts';
 import type { ObserverContext } from '../context.ts';
-import { createKeyedListeners } from '../keyed-listeners.ts';
+import { createKeyedListeners, type KeyedListeners } from '../keyed-listeners.ts';
+import type { Watch } from '../watches.ts';
 import type { FollowedTarget, TargetLookup, TargetState } from './target.ts';
 
 type LabelSelector = Parameters<typeof selectorText>[0];
@@ -83,10 +85,94 @@ function matters(a: Seen | undefined, b: Seen | undefined): boolean {
   );
 }
 
-export function watchTargets(
-  { kube, openWatch, clock, namespace }: ObserverContext,
-  resource: Resource,
-): WatchedTargets {
+interface Shared {
+  context: ObserverContext;
+  resource: Resource;
+  store: Watch<Seen>;
+  listeners: KeyedListeners;
+}
+
+class WatchedTarget implements FollowedTarget {
+  readonly #shared: Shared;
+  readonly #name: ObjectName;
+  readonly #onChange: () => void;
+  readonly #stopListening: Cancel;
+  #written: (Pick<Seen, 'replicas' | 'resourceVersion'> & { cancelTimer: Cancel }) | undefined;
+  #absence: Absence | undefined;
+
+  constructor(shared: Shared, name: ObjectName, onChange: () => void) {
+    const { context, resource, store, listeners } = shared;
+    this.#shared = shared;
+    this.#name = name;
+    this.#onChange = onChange;
+    if (!store.get(name))
+      this.#absence = checkAbsence(context.clock, () => readByName(context.kube, resource, name), onChange);
+    this.#stopListening = listeners.add(objectKey(name), onChange);
+  }
+
+  lookup(): TargetLookup {
+    const seen = this.#current();
+    if (!seen) return this.#missing();
+    this.#absence?.settle();
+    this.#absence = undefined;
+    return { state: { ...seen, stale: !this.#shared.store.fresh } };
+  }
+
+  problem(): Problem | undefined {
+    return this.#shared.store.problem;
+  }
+
+  wrote(replicas: number, resourceVersion: string): void {
+    this.#forgetWrite();
+    const cancelTimer = this.#shared.context.clock.after(ECHO_MS, () => {
+      const awaited = this.#current() !== this.#shared.store.get(this.#name);
+      this.#forgetWrite();
+      if (awaited) this.#onChange();
+    });
+    this.#written = { replicas, resourceVersion, cancelTimer };
+  }
+
+  // The watch brings the rest.
+  refresh(): void {
+    this.#forgetWrite();
+  }
+
+  close(): void {
+    this.#forgetWrite();
+    this.#absence?.settle();
+    this.#stopListening();
+  }
+
+  #forgetWrite(): void {
+    this.#written?.cancelTimer();
+    this.#written = undefined;
+  }
+
+  #current(): Seen | undefined {
+    const seen = this.#shared.store.get(this.#name);
+    if (!this.#written) return seen;
+    const { replicas, resourceVersion } = this.#written;
+    if (seen && isOlder(seen.resourceVersion, resourceVersion)) return { ...seen, replicas, resourceVersion };
+    this.#forgetWrite();
+    return seen;
+  }
+
+  #missing(): TargetLookup {
+    const { store, resource } = this.#shared;
+    if (store.fresh && this.#absence?.isConfirmed() === false) return undefined;
+    if (store.fresh) {
+      const message = `there is no ${resource.kind} "${this.#name.name}" in this namespace`;
+      return { problem: { reason: 'TargetNotFound', message } };
+    }
+    if (!store.error || store.synced) return undefined;
+    return {
+      problem: { reason: 'TargetUnreadable', message: `cannot list ${resource.plural}: ${errorMessage(store.error)}` },
+    };
+  }
+}
+
+export function watchTargets(context: ObserverContext, resource: Resource): WatchedTargets {
+  const { openWatch, namespace } = context;
   const store = openWatch<Workload, Seen>({ resource, namespace, project: (workload) => project(resource, workload) });
   const listeners = createKeyedListeners();
   store.subscribe((key, current, previous) => {
@@ -95,63 +181,9 @@ export function watchTargets(
   store.onHealth(() => {
     listeners.notifyAll();
   });
-
-  function missing(name: ObjectName, absence: Absence | undefined): TargetLookup {
-    if (store.fresh && absence?.isConfirmed() === false) return undefined;
-    if (store.fresh)
-      return {
-        problem: { reason: 'TargetNotFound', message: `there is no ${resource.kind} "${name.name}" in this namespace` },
-      };
-    if (!store.error || store.synced) return undefined;
-    return {
-      problem: { reason: 'TargetUnreadable', message: `cannot list ${resource.plural}: ${errorMessage(store.error)}` },
-    };
-  }
-
+  const shared = { context, resource, store, listeners };
   return {
-    follow(name, onChange) {
-      let written: (Pick<Seen, 'replicas' | 'resourceVersion'> & { cancelTimer: Cancel }) | undefined;
-      let absence = store.get(name) ? undefined : checkAbsence(clock, () => readByName(kube, resource, name), onChange);
-      const stopListening = listeners.add(objectKey(name), onChange);
-      function forgetWrite(): void {
-        written?.cancelTimer();
-        written = undefined;
-      }
-      function current(): Seen | undefined {
-        const seen = store.get(name);
-        if (!written) return seen;
-        const { replicas, resourceVersion } = written;
-        if (seen && isOlder(seen.resourceVersion, resourceVersion)) return { ...seen, replicas, resourceVersion };
-        forgetWrite();
-        return seen;
-      }
-      return {
-        lookup() {
-          const seen = current();
-          if (!seen) return missing(name, absence);
-          absence?.settle();
-          absence = undefined;
-          return { state: { ...seen, stale: !store.fresh } };
-        },
-        problem: () => store.problem,
-        wrote(replicas, resourceVersion) {
-          forgetWrite();
-          const cancelTimer = clock.after(ECHO_MS, () => {
-            const awaited = current() !== store.get(name);
-            forgetWrite();
-            if (awaited) onChange();
-          });
-          written = { replicas, resourceVersion, cancelTimer };
-        },
-        // The watch brings the rest.
-        refresh: forgetWrite,
-        close() {
-          forgetWrite();
-          absence?.settle();
-          stopListening();
-        },
-      };
-    },
+    follow: (name, onChange) => new WatchedTarget(shared, name, onChange),
     close: () => {
       store.close();
     },

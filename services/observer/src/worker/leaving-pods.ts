@@ -18,7 +18,7 @@ export interface LeavingPods {
 /** One watch of all Workers' pods, which starts when an Autoscaler first names a Worker. */
 export interface WorkerPods {
   /** Does nothing for a policy with another kind of target. */
-  follow(policy: Autoscaler, onChange: () => void): Cancel;
+  follow(policy: Autoscaler, onChange: () => void): Cancel | undefined;
   leaving(policy: Autoscaler): LeavingPods | undefined;
   close(): void;
 }
@@ -90,7 +90,7 @@ export function watchWorkerPods({ openWatch, clock, namespace }: ObserverContext
   return {
     follow(policy, onChange) {
       const worker = workerOf(policy);
-      if (worker === undefined) return () => undefined;
+      if (worker === undefined) return undefined;
       watch ??= open();
       return listeners.add(worker, onChange);
     },
