@@ -22,7 +22,7 @@ export interface Objects {
   watch<T extends Identified = KubeObject>(kind: string, listener?: Listener<T>): Promise<Watch<T>>;
 }
 
-export function unlessMissing(error: unknown): undefined {
+function unlessMissing(error: unknown): undefined {
   if (statusOf(error) !== 404) throw error;
   return undefined;
 }

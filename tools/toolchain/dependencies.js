@@ -18,7 +18,7 @@ const packagesIn = (path) => JSON.parse(readFileSync(path, 'utf8')).packages;
  * Whether node_modules holds what the lock file asks for. Optional packages may be meant for another platform.
  * @param {string} root
  */
-export function dependenciesAreCurrent(root) {
+function dependenciesAreCurrent(root) {
   if (!existsSync(join(root, record))) return false;
   const installed = packagesIn(join(root, record));
   return Object.entries(packagesIn(join(root, 'package-lock.json'))).every(([path, wanted = {}]) => {

@@ -1,4 +1,4 @@
-export { arrivalsOf, type ArrivalOptions, type Arrivals } from './arrivals.ts';
+export { arrivalsOf, type Arrivals } from './arrivals.ts';
 export {
   clip,
   gapsIn,
@@ -12,4 +12,4 @@ export {
   type Sample,
 } from './samples.ts';
 export { addTotals, addUsage, NO_TOTALS, NO_USAGE, savingsOf, totalsOf, type Totals, type Usage } from './usage.ts';
-export { momentOf, type Moment } from './moment.ts';
+export { momentOf } from './moment.ts';

@@ -1,13 +1,5 @@
 export { gapText, Untranslatable, type Gap } from './gap.ts';
-export {
-  hasKedaFinalizer,
-  isHpaOf,
-  isPausedForTideline,
-  isSelected,
-  marksOf,
-  type HpaFacts,
-  type Marks,
-} from './handover/marks.ts';
+export { hasKedaFinalizer, isHpaOf, isSelected, marksOf, type Marks } from './handover/marks.ts';
 export {
   planHandover,
   type Fitness,
@@ -40,7 +32,7 @@ export { targetOf } from './scaled-object-outline.ts';
 export { inheritedAtCreation } from './scaled-job.ts';
 export { clusterTriggerAuthenticationKind, triggerAuthenticationKind } from './schema/authentication.ts';
 export { scaledJobKind } from './schema/scaled-job.ts';
-export { scaledObjectKind, type ScaledObjectStatus } from './schema/scaled-object.ts';
+export { scaledObjectKind } from './schema/scaled-object.ts';
 export { scaledJobs, scaledObjects, type ServedKind } from './served-kinds.ts';
 export { stateAnnotations, stateOf, type State } from './state.ts';
 export { isStatusCurrent, kedaConditions, kedaStatusPatch, pausedStatusPatch, UNTRANSLATABLE } from './status.ts';

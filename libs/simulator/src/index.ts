@@ -1,5 +1,5 @@
 export { InputError } from './input-error.ts';
-export { createHpaSync, type HpaMetric } from './model/hpa.ts';
+export { createHpaSync } from './model/hpa.ts';
 export type { Demand, QueueModel } from './model/queue-model.ts';
 export { parseMeasure, type Measure, type SourceDetail } from './policy/measures.ts';
 export { MAX_POLICY_BYTES, readPolicy } from './policy/read-policy.ts';

@@ -1,2 +1,1 @@
-export type { ConsoleOptions } from './options.ts';
 export { startConsole } from './start-console.ts';

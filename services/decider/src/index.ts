@@ -1,1 +1,1 @@
-export { startDecider, type DeciderOptions } from './start.ts';
+export { startDecider } from './start.ts';

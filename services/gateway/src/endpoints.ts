@@ -72,7 +72,7 @@ for (const range of [
 }
 
 /** Loopback, link-local and cloud metadata addresses are no pod's, whatever an object says. */
-export const isForbidden = (address: string): boolean => FORBIDDEN.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+const isForbidden = (address: string): boolean => FORBIDDEN.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 
 function fromPods({ service, selected, host }: Sources): PodAddress[] {
   return selected.flatMap(({ name, addresses, ready, namedPorts }) => {

@@ -1,1 +1,1 @@
-export { startGateway, type GatewayOptions } from './start.ts';
+export { startGateway } from './start.ts';

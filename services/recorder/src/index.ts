@@ -1,2 +1,2 @@
 export { openDatabase } from './database/open.ts';
-export { startRecorder, type RecorderOptions } from './start.ts';
+export { startRecorder } from './start.ts';

@@ -1,3 +1,3 @@
-export { readSettings, type Settings } from './settings.ts';
-export { startSidecar, type Sidecar, type SidecarOptions } from './sidecar.ts';
+export { readSettings } from './settings.ts';
+export { startSidecar } from './sidecar.ts';
 export { readToken } from './token.ts';

@@ -2,7 +2,7 @@
 // nothing so that a command need not load the schemas.
 
 export const GROUP = 'tideline.dev';
-export const VERSION = 'v1alpha1';
+const VERSION = 'v1alpha1';
 export const API_VERSION = `${GROUP}/${VERSION}`;
 export const KEDA_API_VERSION = 'keda.sh/v1alpha1';
 

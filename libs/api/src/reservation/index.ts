@@ -1,2 +1,2 @@
 export { TRACEPARENT_ANNOTATION } from './annotation.ts';
-export { reservationKind, type Reservation, type ReservationSpec } from './kind.ts';
+export { reservationKind, type Reservation } from './kind.ts';

@@ -218,5 +218,3 @@ export const signalStatusField = z
   )
   .describe("Each signal's health.")
   .optional();
-
-export type SignalStatus = NonNullable<z.infer<typeof signalStatusField>>[number];

@@ -22,7 +22,7 @@ export interface SignalWarning {
 }
 
 /** Whether the policy can take away its last replica. */
-export function scalesToZero(policy: WarnedPolicy): boolean {
+function scalesToZero(policy: WarnedPolicy): boolean {
   if (policy.maxReplicas === undefined || policy.alwaysActive) return false;
   const floor = policy.idleReplicas ?? policy.minReplicas ?? 0;
   return floor === 0 || (policy.schedules ?? []).some(({ minReplicas }) => minReplicas === 0);

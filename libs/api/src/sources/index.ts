@@ -1,6 +1,5 @@
 export { cloudIdentityOf, SOURCE_NAMES, sourceFields, sourceNameOf, sourceTraits, sourceWarnings } from './catalog.ts';
 export type { SourceName, SourceSettings, SourceSpec } from './catalog.ts';
-export type { SourceDefinition, SourceTraits, SourceUse, SourceWarning } from './definition.ts';
 export { runnersCanRun } from './github.ts';
 export { PROBE_USER_AGENTS, REQUESTS_DEFAULTS, routedServices, type RequestsSettings } from './requests.ts';
 export { AMQP_WARNING } from './rabbitmq.ts';

@@ -1,2 +1,2 @@
-export { fieldText, type Finding, type Path } from './finding.ts';
+export { fieldText, type Finding } from './finding.ts';
 export { KINDS, validateManifest, type Verdict } from './validate-manifest.ts';

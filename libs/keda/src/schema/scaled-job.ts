@@ -1,5 +1,5 @@
 import type { JobScalerSpec } from '@tideline/api/job-scaler';
-import { count, embedded, type KindDefinition, type PolicyObject } from '@tideline/api/schema';
+import { count, embedded, type KindDefinition } from '@tideline/api/schema';
 import * as z from 'zod';
 import { SCALED_JOBS } from '@tideline/api/registry';
 import { optionalText, scalingColumns, scalingFields, statusFields } from './fields.ts';
@@ -47,7 +47,6 @@ const status = z
   .describe('The state of the object. The annotation tideline.dev/state holds more.');
 
 export type ScaledJobSpec = z.infer<typeof spec>;
-export type ScaledJob = PolicyObject<ScaledJobSpec, z.infer<typeof status>>;
 
 export const scaledJobKind: KindDefinition<ScaledJobSpec> = {
   ...SCALED_JOBS,

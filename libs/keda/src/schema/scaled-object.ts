@@ -1,4 +1,4 @@
-import { count, type KindDefinition, type PolicyObject } from '@tideline/api/schema';
+import { count, type KindDefinition } from '@tideline/api/schema';
 import * as z from 'zod';
 import { SCALED_OBJECTS } from '@tideline/api/registry';
 import { behaviorSchema } from './behavior.ts';
@@ -73,7 +73,6 @@ const status = z
 
 export type ScaledObjectSpec = z.infer<typeof spec>;
 export type ScaledObjectStatus = z.infer<typeof status>;
-export type ScaledObject = PolicyObject<ScaledObjectSpec, ScaledObjectStatus>;
 
 export const scaledObjectKind: KindDefinition<ScaledObjectSpec, ScaledObjectStatus> = {
   ...SCALED_OBJECTS,

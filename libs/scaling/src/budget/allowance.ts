@@ -22,9 +22,9 @@ export interface Footprint {
 
 export const NO_PODS: Footprint = { size: {}, present: 0, requested: {} };
 
-export const BUDGET_SHARE = 'BudgetShare';
+const BUDGET_SHARE = 'BudgetShare';
 export const BUDGET_WAITING = 'BudgetWaiting';
-export const BUDGET_RECLAIM_DELAY = 'BudgetReclaimDelay';
+const BUDGET_RECLAIM_DELAY = 'BudgetReclaimDelay';
 /** What the Limited condition says for each. */
 export const BUDGET_LIMITS = new Map([
   [BUDGET_SHARE, 'Demand is above its share of a budget'],

@@ -1,6 +1,6 @@
 export { prepare } from '../formula/index.ts';
 export { cachedUntilMs } from '../signals/index.ts';
-export { boundsAt, objectionTo, type Bounds } from './bounds.ts';
+export { boundsAt, objectionTo } from './bounds.ts';
 export { checkReplicaPolicy } from './check.ts';
 export { decideReplicas } from './decide.ts';
 export { WRITE_ALTERED } from './other-writers.ts';

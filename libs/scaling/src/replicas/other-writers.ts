@@ -5,7 +5,7 @@ import type { Obstacle } from '@tideline/contracts/replicas';
 import { figure } from '../basics/wording.ts';
 import type { ConditionState, Problem } from '../status.ts';
 
-export const REPLICAS_OVERWRITTEN = 'ReplicasOverwritten';
+const REPLICAS_OVERWRITTEN = 'ReplicasOverwritten';
 /** The API server stored another count than the one that was written. */
 export const WRITE_ALTERED = 'WriteAltered';
 

@@ -8,7 +8,7 @@ import type { ReplicaInput, ReplicaTypes } from './kind.ts';
 import type { Situation } from './situation.ts';
 
 /** The time that kube-proxy and ingress controllers get to apply an EndpointSlice. */
-export const ROUTE_SETTLE_MS = 3000;
+const ROUTE_SETTLE_MS = 3000;
 
 /** What the observer knows of a Service whose EndpointSlice may be written now. */
 export interface RouteInput {

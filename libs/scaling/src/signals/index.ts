@@ -4,5 +4,5 @@ export { cachedUntilMs } from './cache.ts';
 export { checkSignals, MAX_SIGNALS } from './check.ts';
 export { sampleSignals } from './sample-all.ts';
 export { activates, isUnknown, named, nextReadAtMs, roleOf } from './sample.ts';
-export type { Evidence, Sample, Sampling, SignalInput, Workload } from './sample.ts';
+export type { Evidence, Sample, SignalInput, Workload } from './sample.ts';
 export { sampleSource } from './source-sample.ts';

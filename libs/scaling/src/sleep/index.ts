@@ -1,2 +1,2 @@
-export { changeOf, decideSleep, MAX_CHANGES, sleepEndOf, type WorkloadChange } from './decide.ts';
+export { changeOf, MAX_CHANGES, sleepEndOf, type WorkloadChange } from './decide.ts';
 export { sleepKind, type SleepTypes } from './kind.ts';

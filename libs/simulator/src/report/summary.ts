@@ -32,7 +32,7 @@ export function policiesOf(simulation: Simulation): PolicyResult[] {
   return simulation.against ? [simulation, simulation.against] : [simulation];
 }
 
-export function contendersOf(simulation: Simulation): Contender[] {
+function contendersOf(simulation: Simulation): Contender[] {
   const tuned = sweepsOf(simulation).map(([metric, { best, mostOnTime }]) => ({
     ...(best ?? mostOnTime),
     name: HPA_NAMES[metric],

@@ -16,7 +16,7 @@ export interface MskSigner {
 const LIFETIME_SECONDS = 900;
 
 /** What MSK takes for OAUTHBEARER: a presigned URL, which nobody requests. */
-export function mskTokenOf({ keys, region, nowMs }: Omit<Signer, 'signingName'>): string {
+function mskTokenOf({ keys, region, nowMs }: Omit<Signer, 'signingName'>): string {
   const host = `kafka.${region}.amazonaws.com`;
   const query = new URLSearchParams({
     Action: 'kafka-cluster:Connect',

@@ -81,7 +81,7 @@ export function jsonCall(
 }
 
 /** The code of an error in either protocol. */
-export function errorCodeOf(reply: HttpReply): string {
+function errorCodeOf(reply: HttpReply): string {
   if (reply.status < 400) return '';
   const code =
     /"__type"\s*:\s*"(?:[\w.]*#)?([\w.]{1,80})/.exec(reply.text)?.[1] ??

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { WebReply, WebRequest } from '@tideline/test/servers';
 
-export const SHARED_KEY = 'c2VydmljZS1idXMta2V5K3NlY3JldA==';
+const SHARED_KEY = 'c2VydmljZS1idXMta2V5K3NlY3JldA==';
 
 export const connectionStringFor = (address: string, key = SHARED_KEY): string =>
   `Endpoint=sb://${address};SharedAccessKeyName=Manage;SharedAccessKey=${key};UseDevelopmentEmulator=true`;

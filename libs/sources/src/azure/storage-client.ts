@@ -21,7 +21,7 @@ const CALLS_PER_SECOND = 1000;
 const UNSET_HEADERS = '\n'.repeat(12);
 
 /** Shared Key, for a GET. */
-export function withSharedKey(request: HttpRequest, { account, key }: { account: string; key: string }): HttpRequest {
+function withSharedKey(request: HttpRequest, { account, key }: { account: string; key: string }): HttpRequest {
   const { pathname, searchParams } = httpUrlOf(request.url);
   const lines = (pairs: Iterable<[string, string]>): string[] => [...pairs].map((pair) => pair.join(':')).sort();
   const headers = lines(Object.entries(request.headers ?? {}).filter(([name]) => name.startsWith('x-ms-')));

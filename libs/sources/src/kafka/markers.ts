@@ -19,7 +19,7 @@ const LARGEST_LAG_LOOKED_AT = 10_000;
 const LIMITS = { waitMs: 0, maxBytes: 2 ** 20, partitionMaxBytes: 64 * 1024, readCommitted: true };
 
 /** Walks the batches' headers, past transaction markers and aborted records. */
-export function firstWorkIn({ batches, aborted }: FetchedLog, from: number): { offset: number; found: boolean } {
+function firstWorkIn({ batches, aborted }: FetchedLog, from: number): { offset: number; found: boolean } {
   let offset = from;
   let unfinished = aborted;
   for (let at = 0; at + HEADER_BYTES <= batches.length; at += LENGTH + 4 + batches.readUInt32BE(at + LENGTH)) {

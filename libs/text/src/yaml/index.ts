@@ -1,2 +1,2 @@
-export { lineLocator, readYamlDocuments, type YamlDocument, type YamlFault } from './documents.ts';
+export { lineLocator, readYamlDocuments } from './documents.ts';
 export { expandedSize } from './expansion.ts';

@@ -16,7 +16,7 @@ function child(id: ChildKind, apiVersion: string, kind: string): ChildResource {
 export const STATEFUL_SET = child(ChildKind.STATEFUL_SET, 'apps/v1', 'StatefulSet');
 export const SERVICE = child(ChildKind.SERVICE, 'v1', 'Service');
 export const AUTOSCALER = child(ChildKind.AUTOSCALER, API_VERSION, 'Autoscaler');
-export const HPA = child(ChildKind.HORIZONTAL_POD_AUTOSCALER, 'autoscaling/v2', 'HorizontalPodAutoscaler');
+const HPA = child(ChildKind.HORIZONTAL_POD_AUTOSCALER, 'autoscaling/v2', 'HorizontalPodAutoscaler');
 export const VPA = child(ChildKind.VERTICAL_POD_AUTOSCALER, 'autoscaling.k8s.io/v1', 'VerticalPodAutoscaler');
 
 /** Each is also a `Resource` for libs/kube. */

@@ -1,2 +1,2 @@
-export { parseManifests, type Manifest, type ParsedManifests } from './parse-manifests.ts';
+export { parseManifests, type Manifest } from './parse-manifests.ts';
 export { inputName, readInput, readManifests } from './read-manifests.ts';

@@ -58,7 +58,7 @@ function framingOf(lowerCase: string, minor: string): Framing {
 }
 
 /** Follows one message through the bytes of a connection, from the first byte of its head. */
-export class Message {
+class Message {
   done = false;
   readonly endsAtClose: boolean;
   /** Bytes to pass before `#next` is expected. */

@@ -20,7 +20,7 @@ import type { Cancel } from '@tideline/timing';
 import type { ObserverContext } from '../context.ts';
 import type { FollowedPods } from './pods.ts';
 
-export { watchBudgets, type Budgets } from './budgets.ts';
+export { watchBudgets } from './budgets.ts';
 export { reconcileMember, type MemberBinding } from './member.ts';
 
 interface Departure {

@@ -38,7 +38,7 @@ export const NO_GATEWAY = {
 } as const;
 
 /** A gateway with stale watches is used only when all have them, as in an outage of the API server. */
-export function readyGateways({ all }: Gateways): Gateway[] {
+function readyGateways({ all }: Gateways): Gateway[] {
   const running = all.filter(({ draining }) => !draining);
   return running.some(({ stale }) => !stale) ? running.filter(({ stale }) => !stale) : running;
 }

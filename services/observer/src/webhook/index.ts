@@ -1,2 +1,2 @@
 export type { WebhookOptions } from './options.ts';
-export { startWebhookServer, type WebhookServer } from './server.ts';
+export { startWebhookServer } from './server.ts';

@@ -101,7 +101,7 @@ export function packSample({
   ];
 }
 
-export function unpackSample([startAtMs, lengthMs, counts, signals, max, requests, passive]: StoredSample): Sample {
+function unpackSample([startAtMs, lengthMs, counts, signals, max, requests, passive]: StoredSample): Sample {
   return {
     startAtMs,
     endAtMs: startAtMs + lengthMs,
