@@ -8,33 +8,6 @@ export interface ReadHistory {
   processorMs: number;
 }
 
-/**
- * Charges one read to its namespace, and holds it back while the namespace has overspent. The HTTP transport and the
- * brokers' sessions find it with `currentMeter`, so a source needs to do nothing. A wait ends when its signal aborts.
- */
-export interface ReadMeter {
-  /** Runs the read once the namespace has room for it. */
-  run<T>(last: ReadHistory, signal: AbortSignal, read: () => Promise<T>): Promise<T>;
-  /** Waits for room for a reply of up to this size. Returns what gives the room back. */
-  reserve(bytes: number, signal: AbortSignal): Promise<() => void>;
-  /**
-   * Waits until a reply may be parsed, and charges for all that its caller then does without waiting for anything:
-   * decompressing, decoding, parsing and searching.
-   */
-  beginParse(signal: AbortSignal): Promise<void>;
-  /** Runs a job that holds this many bytes on another thread, one at a time for the namespace. */
-  offload<T extends { processorMs: number }>(bytes: number, signal: AbortSignal, job: () => Promise<T>): Promise<T>;
-  chargeHttpRequest(): void;
-  /** For a client that parses as the bytes come in, where the time cannot be told from other namespaces'. */
-  chargeReceived(bytes: number): void;
-  /** How long the read was held back so far, because its namespace had overspent. */
-  heldMs(): number;
-  /** That, and its time with the other thread. None of it counts toward the read's timeout. */
-  pausedMs(): number;
-  /** The last parse is added only after the read has ended. */
-  spent: ReadHistory;
-}
-
 const HEAVY_MS = 5;
 const CALLS_PER_HTTP_REQUEST = 3;
 const RECEIVED_BYTES_PER_MS = 32 * 1024;
@@ -74,91 +47,145 @@ function createStopwatch(clock: Clock): Stopwatch {
   };
 }
 
-export function createReadMeter(share: NamespaceShare, clock: Clock): ReadMeter {
-  const { inUse } = share;
-  const spent = { failed: false, processorMs: 0 };
-  let measuring = false;
-  const [held, paused] = [createStopwatch(clock), createStopwatch(clock)];
+/**
+ * Charges one read to its namespace, and holds it back while the namespace has overspent. The HTTP transport and the
+ * brokers' sessions find it with `currentMeter`, so a source needs to do nothing. A wait ends when its signal aborts.
+ * Methods that may wait return undefined when they need not.
+ */
+export class ReadMeter {
+  /** The last parse is added only after the read has ended. */
+  readonly spent: ReadHistory = { failed: false, processorMs: 0 };
+  readonly #share: NamespaceShare;
+  readonly #clock: Clock;
+  readonly #heavy: boolean;
+  readonly #expectedMs: number;
+  #measuring = false;
+  #held: Stopwatch | undefined;
+  #paused: Stopwatch | undefined;
 
-  function charge(usedMs: number): void {
-    spent.processorMs += usedMs;
-    share.processorMs.take(usedMs);
+  constructor(share: NamespaceShare, clock: Clock, last: ReadHistory) {
+    this.#share = share;
+    this.#clock = clock;
+    this.#heavy = last.failed || last.processorMs >= HEAVY_MS;
+    this.#expectedMs = this.#heavy ? Math.floor(last.processorMs) : 0;
   }
 
-  /** Calls `take` in the very moment that the stage is open. Undefined if that is now. */
-  function pass(stage: Stage, signal: AbortSignal, take?: () => void): Promise<void> | undefined {
+  /** Waits until the namespace has room for the read. That room is given back with `end`. */
+  start(signal: AbortSignal): Promise<void> | undefined {
+    return this.#pass(this.#heavy ? 'startHeavy' : 'start', signal, () => {
+      this.#share.calls.take(1);
+      this.#count(1);
+    });
+  }
+
+  /** Makes this the current meter of all that `read` leads to. */
+  run<Result>(read: (signal: AbortSignal) => Result, signal: AbortSignal): Result {
+    return meters.run(this, read, signal);
+  }
+
+  end(): void {
+    this.#count(-1);
+  }
+
+  /** Waits for room for a reply of up to this size. Returns what gives the room back. */
+  async reserve(bytes: number, signal: AbortSignal): Promise<() => void> {
+    const { inUse } = this.#share;
+    await this.#pass('receive', signal, () => (inUse.bytes += bytes));
+    return () => void (inUse.bytes -= bytes);
+  }
+
+  /**
+   * Waits until a reply may be parsed, and charges for all that its caller then does without waiting for anything:
+   * decompressing, decoding, parsing and searching. Call it from within a promise's callback.
+   */
+  beginParse(signal: AbortSignal): Promise<void> | undefined {
+    const waiting = this.#pass('parse', signal);
+    if (waiting) return waiting.then(this.#measure.bind(this));
+    this.#measure();
+    return undefined;
+  }
+
+  /** Runs a job that holds this many bytes on another thread, one at a time for the namespace. */
+  async offload<T extends { processorMs: number }>(
+    bytes: number,
+    signal: AbortSignal,
+    job: () => Promise<T>,
+  ): Promise<T> {
+    const { inUse } = this.#share;
+    inUse.bytes += bytes;
+    try {
+      await this.#pass('thread', signal, () => (inUse.thread = true));
+      // Another namespace's job may be ahead, which is no slowness of this server's, and no overspending either.
+      const result = await this.#pausedDuring(job()).finally(() => (inUse.thread = false));
+      this.#charge(result.processorMs);
+      return result;
+    } finally {
+      inUse.bytes -= bytes;
+    }
+  }
+
+  chargeHttpRequest(): void {
+    this.#share.calls.take(CALLS_PER_HTTP_REQUEST);
+  }
+
+  /** For a client that parses as the bytes come in, where the time cannot be told from other namespaces'. */
+  chargeReceived(bytes: number): void {
+    this.#charge(bytes / RECEIVED_BYTES_PER_MS);
+  }
+
+  /** How long the read was held back so far, because its namespace had overspent. */
+  heldMs(): number {
+    return this.#held?.elapsedMs() ?? 0;
+  }
+
+  /** That, and its time with the other thread. None of it counts toward the read's timeout. */
+  pausedMs(): number {
+    return this.#paused?.elapsedMs() ?? 0;
+  }
+
+  #count(sign: 1 | -1): void {
+    const { inUse } = this.#share;
+    inUse.reads += sign;
+    inUse.heavyReads += this.#heavy ? sign : 0;
+    inUse.expectedMs += sign * this.#expectedMs;
+  }
+
+  #charge(usedMs: number): void {
+    this.spent.processorMs += usedMs;
+    this.#share.processorMs.take(usedMs);
+  }
+
+  #measure(): void {
+    if (this.#measuring) return;
+    this.#measuring = true;
+    const startMs = threadTimeMs();
+    // From within a promise's callback, the next tick comes once no more of them are left to run.
+    process.nextTick(() => {
+      const usedMs = threadTimeMs() - startMs;
+      this.#measuring = false;
+      this.#charge(usedMs + Math.max(0, usedMs - LONG_STRETCH_MS) * (LONG_STRETCH_WEIGHT - 1));
+    });
+  }
+
+  #pausedDuring<T>(wait: Promise<T>): Promise<T> {
+    return (this.#paused ??= createStopwatch(this.#clock)).during(wait);
+  }
+
+  /** Calls `take` in the very moment that the stage is open. */
+  #pass(stage: Stage, signal: AbortSignal, take?: () => void): Promise<void> | undefined {
     signal.throwIfAborted();
-    if (share.isOpen(stage)) return void take?.();
+    if (this.#share.isOpen(stage)) return void take?.();
     const { promise, resolve, reject } = Promise.withResolvers<undefined>();
     const giveUp = (): void => {
       leave();
       reject(signal.reason);
     };
-    const leave = share.enqueue(stage, () => {
+    const leave = this.#share.enqueue(stage, () => {
       signal.removeEventListener('abort', giveUp);
       take?.();
       resolve(undefined);
     });
     signal.addEventListener('abort', giveUp);
-    return held.during(paused.during(promise));
+    return (this.#held ??= createStopwatch(this.#clock)).during(this.#pausedDuring(promise));
   }
-
-  const meter: ReadMeter = {
-    async run(last, signal, read) {
-      const heavy = last.failed || last.processorMs >= HEAVY_MS;
-      const count = (sign: 1 | -1): void => {
-        inUse.reads += sign;
-        inUse.heavyReads += heavy ? sign : 0;
-        inUse.expectedMs += heavy ? sign * Math.floor(last.processorMs) : 0;
-      };
-      const waiting = pass(heavy ? 'startHeavy' : 'start', signal, () => {
-        share.calls.take(1);
-        count(1);
-      });
-      if (waiting) await waiting;
-      try {
-        return await meters.run(meter, read);
-      } finally {
-        count(-1);
-      }
-    },
-    async reserve(bytes, signal) {
-      await pass('receive', signal, () => (inUse.bytes += bytes));
-      return () => void (inUse.bytes -= bytes);
-    },
-    async beginParse(signal) {
-      await pass('parse', signal);
-      if (measuring) return;
-      measuring = true;
-      const startMs = threadTimeMs();
-      // From within a promise's callback, the next tick comes once no more of them are left to run.
-      process.nextTick(() => {
-        const usedMs = threadTimeMs() - startMs;
-        measuring = false;
-        charge(usedMs + Math.max(0, usedMs - LONG_STRETCH_MS) * (LONG_STRETCH_WEIGHT - 1));
-      });
-    },
-    async offload(bytes, signal, job) {
-      inUse.bytes += bytes;
-      try {
-        await pass('thread', signal, () => (inUse.thread = true));
-        // Another namespace's job may be ahead, which is no slowness of this server's, and no overspending either.
-        const result = await paused.during(job()).finally(() => (inUse.thread = false));
-        charge(result.processorMs);
-        return result;
-      } finally {
-        inUse.bytes -= bytes;
-      }
-    },
-    chargeHttpRequest() {
-      share.calls.take(CALLS_PER_HTTP_REQUEST);
-    },
-    chargeReceived(bytes) {
-      charge(bytes / RECEIVED_BYTES_PER_MS);
-    },
-    heldMs: held.elapsedMs,
-    pausedMs: paused.elapsedMs,
-    spent,
-  };
-  return meter;
 }

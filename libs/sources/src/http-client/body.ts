@@ -70,7 +70,8 @@ export class Body {
     if (this.#room) await this.#room;
     const [only] = this.#chunks;
     const packed = only?.length === this.#size ? only : Buffer.concat(this.#chunks, this.#size);
-    await this.#meter?.beginParse(signal);
+    const turn = this.#meter?.beginParse(signal);
+    if (turn) await turn;
     const limit = this.#room ? maxBytes : Math.min(maxBytes, SMALL_BYTES);
     let bytes = decompress(packed, this.#encoding(), url, limit);
     if (!bytes && limit < maxBytes) {

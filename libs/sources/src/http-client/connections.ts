@@ -10,6 +10,7 @@ import { buildConnector, Client, ProxyAgent, tunnelClient } from './undici.ts';
 
 /** Carries one request at a time, and connects when it is first used. */
 export interface Connection {
+  origin: string;
   dispatcher: Dispatcher;
   /** It has carried a request before, so the server may have closed it meanwhile. */
   reused: boolean;
@@ -81,6 +82,7 @@ export function createConnections(tls: TlsSettings, guard: AddressGuard): Connec
   function open(key: string, url: URL, proxy: string | undefined): Connection {
     let socket: Socket | undefined;
     const connection: Connection = {
+      origin: url.origin,
       dispatcher: dispatcherFor(url, proxy, {
         onSocket: (opened) => (socket = opened),
         onDisconnect() {
@@ -110,8 +112,8 @@ export function createConnections(tls: TlsSettings, guard: AddressGuard): Connec
   }
 
   return {
-    take(url, proxy, hostHeader = '') {
-      const key = `${url.origin} ${proxy ?? ''} ${hostHeader}`;
+    take(url, proxy, hostHeader) {
+      const key = (proxy ?? hostHeader) ? [url.origin, proxy, hostHeader].join(' ') : url.origin;
       const known = idle.get(key)?.pop();
       if (known) return known;
       guard.checkHost(url.hostname);

@@ -44,7 +44,7 @@ function receive(connection: Connection, exchange: Exchange, into: Body): Promis
     };
     signal.addEventListener('abort', abort);
     connection.dispatcher.dispatch(
-      { origin: url.origin, path: url.pathname + url.search, method, headers, body },
+      { origin: connection.origin, path: url.pathname + url.search, method, headers, body },
       {
         onRequestStart: () => undefined,
         onResponseStart(_flow, code, received) {

@@ -93,20 +93,21 @@ export const createPrometheusSource: SourceFactory<'prometheus'> = (settings, co
   let mayDropParameter = parameters.partial_response === undefined;
   const client = openPrometheusClient(settings, context);
 
-  async function ask(signal: AbortSignal): Promise<HttpReply> {
-    const reply = await client.request({ ...request, signal });
-    if (reply.status === 200) mayDropParameter = false;
-    if (reply.status !== 400 || !mayDropParameter) return reply;
-    // Google refuses any parameter that it does not know.
+  // Google refuses any parameter that it does not know.
+  async function askPlainly(signal: AbortSignal): Promise<HttpReply> {
     const plain = requestFor(settings, parameters);
-    const second = await client.request({ ...plain, signal });
-    if (second.status === 200) [request, mayDropParameter] = [plain, false];
-    return second;
+    const reply = await client.request({ ...plain, signal });
+    if (reply.status === 200) request = plain;
+    return reply;
   }
 
   return {
     async read(signal) {
-      const envelope = envelopeOf(await ask(signal));
+      const { url, method, headers, body, maxBytes } = request;
+      let reply = await client.request({ url, method, headers, body, maxBytes, signal });
+      if (reply.status === 400 && mayDropParameter) reply = await askPlainly(signal);
+      if (reply.status === 200) mayDropParameter = false;
+      const envelope = envelopeOf(reply);
       if (parameters.partial_response !== 'true') checkWhole(envelope);
       return measurementOf(envelope);
     },

@@ -3,7 +3,7 @@ import { sourceNameOf, sourceTraits, type SourceName } from '@tideline/api/sourc
 import { closeQuietly } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import type { NamespaceShare } from '../fairness/namespace-share.ts';
-import { createReadMeter, type ReadHistory, type ReadMeter } from '../fairness/read-meter.ts';
+import { ReadMeter, type ReadHistory } from '../fairness/read-meter.ts';
 import type { ReadResult, SourceRequest } from '../hub.ts';
 import { scrub, scrubbedLogger } from '../secrets/scrub.ts';
 import { createCachedSecret } from '../secrets/secret-cache.ts';
@@ -126,55 +126,53 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
     }
   }
 
-  function failure(error: unknown): Pick<ReadResult, 'error'> {
+  function failure(error: unknown): ReadResult['error'] {
     const { reason, message } = toSourceError(error);
     if (MAY_BE_A_STALE_SECRET.has(reason)) secrets?.doubt?.();
-    return {
-      error: { reason, message: inPlainWords(clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) },
-    };
+    return { reason, message: inPlainWords(clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) };
   }
 
-  function measureInTime(meter: ReadMeter, controller: AbortController): Promise<Measurement> {
+  async function readIn(meter: ReadMeter, trigger: ReadResult['trigger']): Promise<ReadResult> {
+    const { clock } = services;
+    const controller = new AbortController();
     const { promise, resolve, reject } = Promise.withResolvers<Measurement>();
-    let excusedMs = meter.pausedMs();
-    const expire = (): void => {
-      const owedMs = meter.pausedMs() - excusedMs;
-      excusedMs += owedMs;
-      if (owedMs > 0) cancelTimeout = services.clock.after(owedMs, expire);
-      else abandon?.();
-    };
-    let cancelTimeout = services.clock.after(timeoutMs, expire);
+    let startedAtMs = clock.now();
+    let cancelTimeout: (() => void) | undefined;
     abandon = () => {
       const timeout = new SourceError('SourceTimeout', `${name} gave no answer within ${String(timeoutMs)} ms`);
-      reject(timeout);
+      if (cancelTimeout) reject(timeout);
       controller.abort(timeout);
     };
-    measure(controller.signal).then(resolve, reject);
-    return promise.finally(() => {
-      cancelTimeout();
-    });
+    try {
+      const waiting = meter.start(controller.signal);
+      if (waiting) startedAtMs = await waiting.then(() => clock.now());
+      let excusedMs = meter.pausedMs();
+      const expire = (): void => {
+        const owedMs = meter.pausedMs() - excusedMs;
+        excusedMs += owedMs;
+        if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
+        else abandon?.();
+      };
+      cancelTimeout = clock.after(timeoutMs, expire);
+      meter.run(measure, controller.signal).then(resolve, reject);
+      return { measurement: await promise, trigger, startedAtMs, finishedAtMs: clock.now() };
+    } catch (error) {
+      meter.spent.failed = true;
+      return { error: failure(error), trigger, startedAtMs, finishedAtMs: clock.now() };
+    } finally {
+      abandon = undefined;
+      if (cancelTimeout) meter.end();
+      cancelTimeout?.();
+    }
   }
 
   return {
     async read(trigger) {
-      const { clock } = services;
-      const controller = new AbortController();
-      const meter = createReadMeter(services.shareOf(requester.namespace), clock);
-      let startedAtMs = clock.now();
-      abandon = () => {
-        controller.abort();
-      };
-      const found: Pick<ReadResult, 'measurement' | 'error'> = await meter
-        .run(lastRead, controller.signal, () => {
-          startedAtMs = clock.now();
-          return measureInTime(meter, controller);
-        })
-        .then((measurement) => ({ measurement }), failure);
-      abandon = undefined;
+      const meter = new ReadMeter(services.shareOf(requester.namespace), services.clock, lastRead);
       lastRead = meter.spent;
-      lastRead.failed = 'error' in found;
-      const throttled = meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, request.intervalMs);
-      return { ...found, ...(throttled && { throttled }), trigger, startedAtMs, finishedAtMs: clock.now() };
+      const result = await readIn(meter, trigger);
+      if (meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, request.intervalMs)) result.throttled = true;
+      return result;
     },
     close() {
       abandon?.();
