@@ -70,6 +70,27 @@ it('limits the calls to an external target that hangs for one namespace, and ser
   }
 });
 
+it('lets the step after a scale wait for a wave of scale-ups, but not for long, and not with a new reading', async () => {
+  const sim = await startSimulation({ pods: false });
+  const shop = sim.tenant('shop');
+  many(40, (name) => [shop.apply(deployment(name)), shop.apply(autoscaler(name, PUSHED))]);
+  shop.apply(deployment('web'));
+  shop.apply(autoscaler('web', { scaleUp: { maxStep: 1 } }));
+  await shop.push('web', 0);
+  await sim.advance(1000);
+  sim.cluster.inject({ match: ({ name, subresource }) => subresource === 'scale' && name === 'p0', delayMs: 8000 });
+  const values = [
+    { namespace: 'shop', name: 'all', value: 2 },
+    { namespace: 'shop', name: 'web', value: 4 },
+  ];
+  await sim.settle(sim.api().pushValues({ values }));
+  await sim.advance(1000);
+  expect(shop.replicas('web')).toBe(1);
+  await shop.push('web', 5);
+  await sim.until(() => expect(shop.replicas('web')).toBe(2), 50);
+  await sim.until(() => expect(shop.replicas('web')).toBe(5), 2100);
+});
+
 it("slows a namespace whose questions take much of a decider's time, and says so", async () => {
   const sim = await startSimulation({ pods: false, observer: { deciders: OWN_DECIDER } });
   let asked = 0;

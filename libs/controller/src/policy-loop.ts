@@ -106,6 +106,7 @@ class Loop implements PolicyLoop {
   #closed = false;
   // After a restart or a handover, a policy whose status is up to date may wait behind those that must grow.
   #adopting: boolean;
+  #justScaled = false;
   #throttledUntilMs = 0;
   #usage = { seconds: 0, count: 0, sinceMs: 0 };
   // Absent while another installation has the policy, so that its sources are not read twice.
@@ -152,6 +153,7 @@ class Loop implements PolicyLoop {
   }
 
   evaluate(): Promise<Requeue> {
+    if (this.#givesWayToWave()) return Promise.resolve('unchanged');
     return this.#evaluateOnce().catch((error: unknown) => {
       this.#context.telemetry.log.error({ policy: this.ref, error: errorMessage(error) }, 'an evaluation threw');
       return 'retry';
@@ -194,6 +196,19 @@ class Loop implements PolicyLoop {
     const { queue } = this.#context;
     if (this.#adopting && this.#reconciler?.canWait?.()) queue.addBehind(this);
     else queue.add(this, this.#notable);
+  }
+
+  /** A watch shows each write, and the evaluation that follows can wait for the scale-ups that are still to be made. */
+  #givesWayToWave(): boolean {
+    const { reports, queue } = this.#context;
+    const hasNews = this.#notable || this.#reads.length + this.#callers.length > 0;
+    const isEcho = this.#justScaled && !hasNews && queue.dueAtMs(this) !== undefined;
+    this.#justScaled = false;
+    const end = isEcho ? reports.endOfWave(this.#policy.metadata.namespace ?? '') : undefined;
+    void end?.then(() => {
+      this.enqueue();
+    });
+    return end !== undefined;
   }
 
   #mayServe(): boolean {
@@ -239,6 +254,7 @@ class Loop implements PolicyLoop {
       evaluation.outcome === 'superseded' &&
       (!evaluation.problem || context.queue.failures(this) < QUIET_SUPERSESSIONS);
     const view = this.#reconciler?.view();
+    this.#justScaled = evaluation.outcome === 'acted' && evaluation.command?.action?.case === 'scale';
     if (!this.#closed && !quiet) {
       const status = this.#status();
       this.#adopting &&= status.provisional === true;

@@ -5,6 +5,8 @@ import { REPORTS } from './limits/index.ts';
 export interface ReportQueue {
   /** `prompt` is for a report that a scale-up itself waits for. */
   inTurn<Result>(namespace: string, send: () => Promise<Result>, prompt: boolean): Promise<Result>;
+  /** Undefined unless the namespace has such a wave under way. */
+  endOfWave(namespace: string): Promise<void> | undefined;
   /** Counts a scale-up for as long as it is under way. */
   duringScaleUp<Result>(namespace: string, write: Promise<Result>): Promise<Result>;
 }
@@ -34,6 +36,7 @@ export function createReportQueue(clock: Clock): ReportQueue {
       if (end) await end.reached.promise;
       return limit(namespace, send);
     },
+    endOfWave: (namespace) => waves.get(namespace)?.end?.reached.promise,
     duringScaleUp(namespace, write) {
       const wave = waves.get(namespace) ?? { scaleUps: 0 };
       waves.set(namespace, wave);

@@ -90,16 +90,19 @@ function isNews({ signal, result: previous, leeway, intervalMs }: Followed, resu
   );
 }
 
+function differsOnlyInValue(before: Measurement = {}, now: Measurement = {}): boolean {
+  const fields = Object.keys(now) as (keyof Measurement)[];
+  if (before.value === undefined || fields.length !== Object.keys(before).length) return false;
+  return fields.every(
+    (field) => field === 'value' || (field in before && isDeepStrictEqual(before[field], now[field])),
+  );
+}
+
 /** Metrics differ at each poll, mostly by too little to matter. */
 function isWithinLeeway({ result: previous, leeway }: Followed, result: ReadResult, nowMs: number): boolean {
   const { value = NaN } = result.measurement ?? {};
   if (!leeway || result.trigger !== 'poll' || result.throttled || nowMs >= leeway.untilMs) return false;
-  return (
-    value > leeway.above &&
-    value < leeway.below &&
-    previous?.measurement?.value !== undefined &&
-    isDeepStrictEqual({ ...previous.measurement, value }, result.measurement)
-  );
+  return value > leeway.above && value < leeway.below && differsOnlyInValue(previous?.measurement, result.measurement);
 }
 
 function newSenderOf(previous: ReadResult | undefined, { measurement }: ReadResult): string | undefined {
