@@ -1,6 +1,7 @@
 // Two API servers: Cluster API's objects are in one, and Tideline and the Nodes in the other. All rights are the shipped ones.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeScaler } from '@tideline/api/node-scaler';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { manifestsOf } from '../deploy/index.ts';
@@ -46,8 +47,11 @@ describe.each(releases)('Cluster API %j', (release) => {
     kubelet = await stack.startKubelet(cluster, { nodes: [] });
     const labelled = {
       removeNode: (name: string) => kubelet.removeNode(name),
-      addNode: (name: string, options: object) =>
-        kubelet.addNode(name, { ...options, labels: { pool: name.split('-')[1] } }),
+      async addNode(name: string, options: object) {
+        await kubelet.addNode(name, { ...options, labels: { pool: name.split('-')[1] } });
+        // The large MachinePool lists its instances only after its Nodes have been at work for longer than the hold.
+        if (name.includes('whole') && (await nodesOf('whole')).length === LARGE) await sleep(8000);
+      },
     };
     [own, remote] = await Promise.all([cluster, hub].map((each) => startClusterApi(each, labelled, release)));
     await mountKubeconfigs();

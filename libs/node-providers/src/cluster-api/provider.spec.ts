@@ -62,11 +62,15 @@ describe.each(capi.clusterApiReleases())('Cluster API %j', (release) => {
   }
 
   /** Removes the instances at those places, as if their Nodes were drained. */
-  async function remove(provider: NodeProvider, places: number[], { unfilled = 0, here = true, removed = [] } = {}) {
+  async function remove(
+    provider: NodeProvider,
+    places: number[],
+    { unfilled = 0, here = true, removed = [], strangers = [] } = {},
+  ) {
     const { size: from, instances } = await provider.read();
     const machines = places.map((place) => ({ instance: instances[place], node: here ? {} : undefined }));
     const onDeleted = () => Promise.resolve();
-    await provider.remove({ from, machines, unfilled, strangers: [], removed: new Set(removed), onDeleted }, {});
+    await provider.remove({ from, machines, unfilled, strangers, removed: new Set(removed), onDeleted }, {});
   }
 
   const markOf = async (name: string) => (await objects.get('Machine', name)).metadata.annotations?.[DELETE];
@@ -175,6 +179,18 @@ describe.each(capi.clusterApiReleases())('Cluster API %j', (release) => {
       const provider = await machinePoolOf('lingering', 'AWSMachinePool', false);
       await remove(provider, [0], { unfilled: 1, removed: ['cloud://lingering-b'] });
       expect((await provider.read()).size).toBe(0);
+    });
+
+    it('withdraws no request while a new Node may be its own', async () => {
+      await objects.addPool('MachinePool', 'unlisted', { spec: { replicas: 1 } });
+      const provider = open({ machinePool: 'unlisted' });
+      const node = (name: string, minutes: number, annotations = {}) => ({
+        metadata: { name, annotations, creationTimestamp: new Date(Date.now() - minutes * 60_000).toISOString() },
+      });
+      const others = [node('old', 16), node('claimed', 0, { 'cluster.x-k8s.io/cluster-name': 'prod' })];
+      const withdraw = (strangers: object[]) => remove(provider, [], { unfilled: 1, strangers });
+      await expect(withdraw([...others, node('new', 3)])).rejects.toThrow(/new Node new may be/);
+      await withdraw(others);
     });
 
     it("is not emptied when its Nodes are another cluster's", async () => {

@@ -7,7 +7,7 @@ import { failureOf } from './failure.ts';
 import { mountedCluster, ownCluster } from './management-cluster.ts';
 import { infrastructureOf, type Infrastructure, type Machine } from './objects.ts';
 import { grow, remove, spare, type Target } from './resize.ts';
-import { honorsDeletion, snapshotOf, type Snapshot } from './snapshot.ts';
+import { honorsDeletion, snapshotOf } from './snapshot.ts';
 import { describeNode, readInfrastructure } from './template.ts';
 
 function instanceOf({ metadata, spec, status }: Machine, nowMs: number): Instance {
@@ -18,7 +18,7 @@ function instanceOf({ metadata, spec, status }: Machine, nowMs: number): Instanc
   return { id: metadata.name, providerId, nodeName, joined, error: joined ? undefined : failureOf(status, nowMs) };
 }
 
-function readingOf({ pool, size, staying, bare, paused, indivisible }: Snapshot, nowMs: number): PoolReading {
+function readingOf({ pool, size, staying, bare, paused, indivisible, nowMs }: Target): PoolReading {
   // A MachinePool does not say which of its instances each Node is.
   const joined = (pool.status?.nodeRefs?.length ?? 0) >= (pool.spec?.providerIDList?.length ?? 0);
   const instances = [
@@ -36,7 +36,10 @@ export function createClusterApiProvider(settings: ClusterApiSettings, setup: Pr
   const cached = createTemplateCache<Infrastructure>(setup);
 
   function withTarget<T>(call: CallOptions, work: (target: Target) => Promise<T>): Promise<T> {
-    return cluster.using(async (kube) => work({ ...(await snapshotOf(kube, settings, call)), kube, call }));
+    return cluster.using(async (kube) => {
+      const snapshot = await snapshotOf(kube, settings, call);
+      return work({ ...snapshot, kube, call, nowMs: setup.clock.now() });
+    });
   }
 
   async function readTemplate({ kube, pool }: Target): Promise<Template | undefined> {
@@ -53,7 +56,7 @@ export function createClusterApiProvider(settings: ClusterApiSettings, setup: Pr
     listsDeleted: settings.machinePool !== undefined,
     read: (call = {}) =>
       withTarget(call, async (target) => ({
-        ...readingOf(target, setup.clock.now()),
+        ...readingOf(target),
         template: setup.withTemplate ? await readTemplate(target) : undefined,
       })),
     grow: (from, to, call) => withTarget(call, (target) => grow(target, from, to)),

@@ -6,9 +6,12 @@ import type { Machine } from './objects.ts';
 import { DELETE_ANNOTATION, markOf, type Snapshot } from './snapshot.ts';
 
 const OUR_MARK = 'tideline';
+/** Cluster API puts this on a Node once it knows whose it is. */
+const CLAIMED_ANNOTATION = 'cluster.x-k8s.io/cluster-name';
+const CLAIMED_WITHIN_MS = 900_000;
 
 /** A pool as it was just read, and the means to write to it. */
-export type Target = Snapshot & { kube: KubeClient; call: CallOptions };
+export type Target = Snapshot & { kube: KubeClient; call: CallOptions; nowMs: number };
 
 function checkWritable({ kind, size, paused }: Snapshot, from: number): void {
   if (paused) throw new ProviderError('ProviderRefused', paused);
@@ -38,15 +41,28 @@ function checkNodesAreHere({ pool, bare }: Snapshot, { machines }: Removal): voi
   throw new ProviderError('ProviderRefused', `the Nodes of MachinePool ${pool.metadata.name} are not in this cluster`);
 }
 
-function checkRemoval(snapshot: Snapshot, removal: Removal, chosen: Set<string>): void {
-  const { kind, staying, bare, indivisible } = snapshot;
+// A MachinePool lists an instance late, on AWS by up to 3 minutes. Until then a node at work looks like an unfilled request.
+function checkNoneIsUnlisted({ kind, pool, nowMs }: Target, { machines, unfilled, strangers }: Removal): void {
+  if (kind !== 'MachinePool' || (unfilled === 0 && machines.every(({ node }) => node))) return;
+  const unclaimed = strangers.find(
+    ({ metadata: { annotations = {}, creationTimestamp } }) =>
+      !(CLAIMED_ANNOTATION in annotations) && nowMs - Date.parse(creationTimestamp) < CLAIMED_WITHIN_MS,
+  );
+  if (!unclaimed) return;
+  const message = `the new Node ${unclaimed.metadata.name} may be one that MachinePool ${pool.metadata.name} has yet to list`;
+  throw new ProviderError('ProviderRefused', message);
+}
+
+function checkRemoval(target: Target, removal: Removal, chosen: Set<string>): void {
+  const { kind, staying, bare, indivisible } = target;
   const { from, unfilled, removed } = removal;
   if (indivisible && chosen.size > 0 && chosen.size + unfilled < from)
     throw new ProviderError('ProviderRefused', indivisible);
   const ids = new Set([...staying.map(({ metadata }) => metadata.name), ...bare]).difference(removed);
   if (!chosen.isSubsetOf(ids) || ids.size > from - unfilled)
     throw new ProviderError('Stale', `the ${kind}'s Machines have changed since`);
-  checkNodesAreHere(snapshot, removal);
+  checkNodesAreHere(target, removal);
+  checkNoneIsUnlisted(target, removal);
   checkChoiceIsOurs(staying, chosen);
 }
 
