@@ -90,28 +90,43 @@ export function createSession<Client>(options: SessionOptions<Client>): Session<
     progress.bytes = link.bytesRead();
   }
 
+  function begin(connection: Connection<Client>, call: Call): void {
+    if (connection.calls.size === 0) {
+      markProgress(connection);
+      // A Set that has grown old keeps whatever passes through it alive until the next full collection.
+      connection.calls = new Set();
+    }
+    connection.calls.add(call);
+    inspectSoon(connection);
+  }
+
+  function end(connection: Connection<Client>, call: Call): void {
+    currentMeter()?.chargeReceived(connection.link.bytesRead() - connection.progress.bytes);
+    checkSize(connection);
+    markProgress(connection);
+    connection.calls.delete(call);
+  }
+
   return {
-    async use<T>(signal: AbortSignal, work: (client: Client) => Promise<T>): Promise<T> {
-      signal.throwIfAborted();
-      if (refusal && clock.monotonic() < refusal.untilMs) throw refusal.cause;
-      refusal = undefined;
-      const connection = (current ??= connect());
-      const { promise, resolve, reject } = Promise.withResolvers<T>();
-      const call = { signal, reject };
-      if (connection.calls.size === 0) markProgress(connection);
-      connection.calls.add(call);
-      inspectSoon(connection);
-      connection.client
-        .then(work)
-        .finally(() => {
-          currentMeter()?.chargeReceived(connection.link.bytesRead() - connection.progress.bytes);
-          checkSize(connection);
-          markProgress(connection);
-          connection.calls.delete(call);
-        })
-        .then(resolve, reject);
-      return promise;
-    },
+    use: <T>(signal: AbortSignal, work: (client: Client) => Promise<T>) =>
+      new Promise<T>((resolve, reject) => {
+        signal.throwIfAborted();
+        if (refusal && clock.monotonic() < refusal.untilMs) throw refusal.cause;
+        refusal = undefined;
+        const connection = (current ??= connect());
+        const call: Call = { signal, reject };
+        begin(connection, call);
+        connection.client.then(work).then(
+          (result) => {
+            end(connection, call);
+            resolve(result);
+          },
+          (error: unknown) => {
+            end(connection, call);
+            call.reject(error);
+          },
+        );
+      }),
     close() {
       refusal = { cause: new Error('the connection was closed'), untilMs: Infinity };
       current?.link.end(refusal.cause);

@@ -4,7 +4,7 @@ import type { Lease } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import { createHintBoard, type HintBoard } from '../network/hint-board.ts';
 import { createSession, type Session } from '../network/session.ts';
-import { createReplicationCheck } from './replication.ts';
+import { createReplicationCheck, type ReplicationCheck } from './replication.ts';
 
 /** One Redis process, under one login: a connection for reads, and one on which it reports changed keys. */
 export interface RedisServer extends Session<Send> {
@@ -53,29 +53,29 @@ async function trackKeys(
 
 function createRedisServer(services: Services, endpoint: Endpoint, login: RedisLogin, tracks: boolean): RedisServer {
   const changes = createHintBoard();
+  let replication: ReplicationCheck | undefined;
   const session = createSession({
     ...services,
     async open(link) {
       const { send } = await connectRedis(link, endpoint, login);
       if (tracks) await trackKeys(link, send, { ...services, endpoint, login, changes });
-      return { send, checkReplication: tracks ? createReplicationCheck(send, services.clock) : undefined };
+      replication = tracks ? createReplicationCheck(send, services.clock) : undefined;
+      return { send, check: replication };
     },
     // Reading every key again is what makes the next connection track them.
     onLost: () => {
       changes.notifyAll();
     },
   });
-  let isUncheckedReplica = false;
   return {
     ...session,
     changes,
-    isUncheckedReplica: () => isUncheckedReplica,
+    isUncheckedReplica: () => replication?.isUncheckedReplica() ?? false,
     // The check travels with the read, so that it adds no round trip.
     use: (signal, work) =>
-      session.use(signal, async ({ send, checkReplication }) => {
-        const [verdict, result] = await Promise.all([checkReplication?.(), work(send)]);
-        isUncheckedReplica = verdict?.isUncheckedReplica ?? false;
-        return result;
+      session.use(signal, ({ send, check }) => {
+        const checking = check?.verify();
+        return checking ? Promise.all([checking, work(send)]).then(([, result]) => result) : work(send);
       }),
   };
 }
