@@ -22,8 +22,8 @@ export interface SourceContext {
   /** How long one read may take. The hub enforces it; a source may also pass it on to its server. */
   timeoutMs: number;
   clock: Clock;
-  /** Scrubbed of the source's secrets. */
-  log: Logger;
+  /** Scrubbed of the source's secrets. It is made on demand, as few sources log and there may be thousands. */
+  logger(): Logger;
   kube: Kube | undefined;
   operator: OperatorOptions;
   pool: ConnectionPool;

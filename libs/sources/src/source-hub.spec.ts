@@ -28,7 +28,7 @@ function timeline() {
         world.reads.push({ atMs: clock.now(), key, password });
         if (readMs > 0) await sleep(clock, key === 'healthy' ? 1 : readMs);
         if (!failure) return { value };
-        context.log.debug({ error: failure, nested: { password } }, `failed with ${password}`);
+        context.logger().debug({ error: failure, nested: { password } }, `failed with ${password}`);
         throw failure;
       },
       watch(hint) {

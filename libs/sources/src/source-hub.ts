@@ -10,10 +10,10 @@ import { createShares } from './fairness/namespace-share.ts';
 import type { SourceHub } from './hub.ts';
 import { loaders } from './loaders.ts';
 import { createPushedValues } from './pushed-values.ts';
-import { createPoller, type Poller, type PollerServices } from './reading/poller.ts';
+import { Poller, type PollerServices } from './reading/poller.ts';
 import { readKey } from './reading/read-key.ts';
 import { createReadMetrics } from './reading/read-metrics.ts';
-import { createReader } from './reading/reader.ts';
+import { Reader } from './reading/reader.ts';
 import { createSharedTimers } from './reading/poll-schedule.ts';
 
 export interface SourceHubOptions {
@@ -66,7 +66,7 @@ export function createSourceHub(options: SourceHubOptions): SourceHub {
   return {
     follow(request, listener) {
       const key = readKey(request);
-      const poller = pollers.get(key) ?? createPoller(request, services);
+      const poller = pollers.get(key) ?? new Poller(request, services);
       pollers.set(key, poller);
       const subscriber = { intervalMs: request.intervalMs, listener };
       poller.join(subscriber, request.startAfterMs ?? 0);
@@ -82,7 +82,7 @@ export function createSourceHub(options: SourceHubOptions): SourceHub {
       };
     },
     async readOnce(request) {
-      const reader = createReader(request, services);
+      const reader = new Reader(request, services);
       const result = await reader.read('start');
       void reader.close();
       services.metrics.finished(sourceNameOf(request.spec), result, result.finishedAtMs - result.startedAtMs);

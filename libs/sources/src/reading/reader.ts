@@ -1,4 +1,4 @@
-import { inPlainWords } from '@tideline/telemetry';
+import { inPlainWords, type Logger } from '@tideline/telemetry';
 import { sourceNameOf, sourceTraits, type SourceName } from '@tideline/api/sources';
 import { closeQuietly } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
@@ -12,18 +12,9 @@ import { SourceError, toSourceError, type FailureReason } from '../source-error.
 import type { Measurement, Source } from '../source.ts';
 import { createTotalsCheck } from '../totals-check.ts';
 
-/** A source with its Secrets, deadline, scrubbing and its namespace's share around it. */
-export interface Reader {
-  /**
-   * Never rejects, and settles within the timeout whatever the source does, apart from the time that it is held back.
-   * One call at a time.
-   */
-  read(trigger: ReadResult['trigger']): Promise<ReadResult>;
-  close(): Promise<void>;
-}
-
 /** What all readers of a hub share. */
-export interface ReaderServices extends Omit<SourceContext, 'requester' | 'timeoutMs' | 'conceal'> {
+export interface ReaderServices extends Omit<SourceContext, 'requester' | 'timeoutMs' | 'conceal' | 'logger'> {
+  log: Logger;
   shareOf(namespace: string): NamespaceShare;
   load(name: SourceName): Promise<(settings: unknown, context: SourceContext) => Source>;
 }
@@ -37,6 +28,7 @@ interface Opened {
 
 const MAX_MESSAGE_LENGTH = 500;
 const MAX_CONCEALED = 8;
+const UNREAD: ReadHistory = { failed: false, processorMs: 0 };
 // A shorter wait, as when thousands of signals start at once, is not worth a condition.
 const THROTTLED_AFTER_MS = 1000;
 const NO_PODS = "it reads the target's pods, but this policy has no target whose /scale gives a pod selector";
@@ -59,23 +51,53 @@ function withFiniteValue(measurement: Measurement): Measurement {
   return value === undefined || Number.isFinite(value) ? measurement : { ...measurement, value: undefined };
 }
 
-export function createReader(request: SourceRequest, services: ReaderServices, hint?: () => void): Reader {
-  const { requester, timeoutMs } = request;
-  const name = sourceNameOf(request.spec);
-  const checkTotals = createTotalsCheck();
-  let secrets: SecretResolver | undefined;
-  let resolved: ResolvedSettings | undefined;
-  let concealed: string[] = [];
-  let opened: Opened | undefined;
-  let lastRead: ReadHistory = { failed: false, processorMs: 0 };
-  let abandon: (() => void) | undefined;
+/** A source with its Secrets, deadline, scrubbing and its namespace's share around it. */
+export class Reader {
+  readonly #request: SourceRequest;
+  readonly #services: ReaderServices;
+  readonly #hint: (() => void) | undefined;
+  readonly #name: SourceName;
+  readonly #checkTotals = createTotalsCheck();
+  #secrets: SecretResolver | undefined;
+  #resolved: ResolvedSettings | undefined;
+  #concealed: string[] = [];
+  #opened: Opened | undefined;
+  #lastRead = UNREAD;
+  #abandon: (() => void) | undefined;
 
-  function clean(text: string): string {
-    return scrub(text, [...(resolved?.secretValues ?? []), ...concealed], request.spec[name]);
+  constructor(request: SourceRequest, services: ReaderServices, hint?: () => void) {
+    this.#request = request;
+    this.#services = services;
+    this.#hint = hint;
+    this.#name = sourceNameOf(request.spec);
   }
 
-  function contextForSource(): SourceContext {
-    const { clock, kube, operator, pool, guard, pushed } = services;
+  /**
+   * Never rejects, and settles within the timeout whatever the source does, apart from the time that it is held back.
+   * One call at a time.
+   */
+  async read(trigger: ReadResult['trigger']): Promise<ReadResult> {
+    const { requester, intervalMs } = this.#request;
+    const meter = new ReadMeter(this.#services.shareOf(requester.namespace), this.#services.clock, this.#lastRead);
+    this.#lastRead = meter.spent;
+    const result = await this.#readIn(meter, trigger);
+    if (meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, intervalMs)) result.throttled = true;
+    return result;
+  }
+
+  close(): Promise<void> {
+    this.#abandon?.();
+    this.#secrets?.close?.();
+    return this.#closeSource();
+  }
+
+  #clean(text: string): string {
+    return scrub(text, [...(this.#resolved?.secretValues ?? []), ...this.#concealed], this.#request.spec[this.#name]);
+  }
+
+  #contextForSource(): SourceContext {
+    const { clock, kube, operator, pool, guard, pushed } = this.#services;
+    const { requester, timeoutMs } = this.#request;
     return {
       requester,
       timeoutMs,
@@ -85,61 +107,64 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
       pool,
       guard,
       pushed,
-      // Few sources log, and there may be thousands of them.
-      get log() {
-        return scrubbedLogger(services.log.child({ source: name, ...requester }), clean);
-      },
-      conceal(secret) {
-        if (!concealed.includes(secret)) concealed = [secret, ...concealed].slice(0, MAX_CONCEALED);
+      logger: () =>
+        scrubbedLogger(this.#services.log.child({ source: this.#name, ...requester }), (text) => this.#clean(text)),
+      conceal: (secret) => {
+        if (!this.#concealed.includes(secret)) this.#concealed = [secret, ...this.#concealed].slice(0, MAX_CONCEALED);
       },
     };
   }
 
-  function closeSource(): Promise<void> {
-    const closing = opened;
-    opened = undefined;
+  #closeSource(): Promise<void> {
+    const closing = this.#opened;
+    this.#opened = undefined;
     closing?.stopWatching?.();
     return closeQuietly(closing?.source);
   }
 
-  async function measure(signal: AbortSignal): Promise<Measurement> {
-    // An empty selector would match every pod of the namespace.
-    if (requester.podSelector === '' && sourceTraits(request.spec).needsPods)
-      throw new SourceError('InvalidSettings', NO_PODS);
-    secrets ??= secretResolverFor(request, services);
-    resolved = await secrets.resolve();
+  async #open(resolved: ResolvedSettings, signal: AbortSignal): Promise<Opened> {
+    void this.#closeSource();
+    const create = await this.#services.load(this.#name);
     signal.throwIfAborted();
+    const source = create(resolved.settings, this.#contextForSource());
+    const stopWatching = this.#hint && source.watch?.(this.#hint);
+    return (this.#opened = { source, resolved, stopWatching, reading: false });
+  }
+
+  async #measure(signal: AbortSignal): Promise<Measurement> {
+    const request = this.#request;
+    // An empty selector would match every pod of the namespace.
+    if (request.requester.podSelector === '' && sourceTraits(request.spec).needsPods)
+      throw new SourceError('InvalidSettings', NO_PODS);
+    this.#secrets ??= secretResolverFor(request, this.#services);
+    const resolved = (this.#resolved = await this.#secrets.resolve());
+    signal.throwIfAborted();
+    let opened = this.#opened;
     // A source that is still busy with a read that timed out is replaced, so that its reads never overlap.
-    if (opened?.resolved !== resolved || opened.reading) {
-      void closeSource();
-      const create = await services.load(name);
-      signal.throwIfAborted();
-      const source = create(resolved.settings, contextForSource());
-      opened = { source, resolved, stopWatching: hint && source.watch?.(hint), reading: false };
-    }
-    const current = opened;
-    current.reading = true;
+    if (opened?.resolved !== resolved || opened.reading) opened = await this.#open(resolved, signal);
+    opened.reading = true;
     try {
-      return checkTotals(withFiniteValue(await current.source.read(signal)));
+      return this.#checkTotals(withFiniteValue(await opened.source.read(signal)));
     } finally {
-      current.reading = false;
+      opened.reading = false;
     }
   }
 
-  function failure(error: unknown): ReadResult['error'] {
+  #failure(error: unknown): ReadResult['error'] {
     const { reason, message } = toSourceError(error);
-    if (MAY_BE_A_STALE_SECRET.has(reason)) secrets?.doubt?.();
-    return { reason, message: inPlainWords(clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) };
+    if (MAY_BE_A_STALE_SECRET.has(reason)) this.#secrets?.doubt?.();
+    return { reason, message: inPlainWords(this.#clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) };
   }
 
-  async function readIn(meter: ReadMeter, trigger: ReadResult['trigger']): Promise<ReadResult> {
-    const { clock } = services;
+  async #readIn(meter: ReadMeter, trigger: ReadResult['trigger']): Promise<ReadResult> {
+    const { clock } = this.#services;
+    const { timeoutMs } = this.#request;
     const controller = new AbortController();
     const { promise, resolve, reject } = Promise.withResolvers<Measurement>();
     let startedAtMs = clock.now();
     let cancelTimeout: (() => void) | undefined;
-    abandon = () => {
-      const timeout = new SourceError('SourceTimeout', `${name} gave no answer within ${String(timeoutMs)} ms`);
+    this.#abandon = () => {
+      const timeout = new SourceError('SourceTimeout', `${this.#name} gave no answer within ${String(timeoutMs)} ms`);
       if (cancelTimeout) reject(timeout);
       controller.abort(timeout);
     };
@@ -151,33 +176,18 @@ export function createReader(request: SourceRequest, services: ReaderServices, h
         const owedMs = meter.pausedMs() - excusedMs;
         excusedMs += owedMs;
         if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
-        else abandon?.();
+        else this.#abandon?.();
       };
       cancelTimeout = clock.after(timeoutMs, expire);
-      meter.run(measure, controller.signal).then(resolve, reject);
+      meter.run((signal) => this.#measure(signal), controller.signal).then(resolve, reject);
       return { measurement: await promise, trigger, startedAtMs, finishedAtMs: clock.now() };
     } catch (error) {
       meter.spent.failed = true;
-      return { error: failure(error), trigger, startedAtMs, finishedAtMs: clock.now() };
+      return { error: this.#failure(error), trigger, startedAtMs, finishedAtMs: clock.now() };
     } finally {
-      abandon = undefined;
+      this.#abandon = undefined;
       if (cancelTimeout) meter.end();
       cancelTimeout?.();
     }
   }
-
-  return {
-    async read(trigger) {
-      const meter = new ReadMeter(services.shareOf(requester.namespace), services.clock, lastRead);
-      lastRead = meter.spent;
-      const result = await readIn(meter, trigger);
-      if (meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, request.intervalMs)) result.throttled = true;
-      return result;
-    },
-    close() {
-      abandon?.();
-      secrets?.close?.();
-      return closeSource();
-    },
-  };
 }

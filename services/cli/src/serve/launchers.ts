@@ -148,10 +148,10 @@ async function observer(runtime: Runtime, flags: ObserverCall, peers: Peers = fl
   };
   const cluster = await connect(runtime, 'observer', flags);
   const { startObserver } = await import('@tideline/observer');
-  letNurseryGrow(OBSERVER_NURSERY_MIB);
   const service = await runtime.start('observer', (telemetry) =>
     startObserver({ ...cluster, ...settings, listen: listenerOf(flags, flags.port), clock, env, telemetry }),
   );
+  letNurseryGrow(OBSERVER_NURSERY_MIB, () => service.ready());
   const { host, tunnelPort: port } = flags;
   if (port !== undefined) {
     await runtime.start('tunnel', async () =>

@@ -21,12 +21,13 @@ export function keepHeapSmall(): void {
 
 /**
  * In a small nursery every read under way survives several collections, which doubles what polling costs. V8 takes
- * --max-semi-space-size only as it starts, so growth is switched off at the limit. One long turn may overshoot it.
+ * --max-semi-space-size only as it starts, so growth is switched off at the limit. One long turn may overshoot it,
+ * as taking on a large fleet would several times over, so it grows only once the service is ready.
  */
-export function letNurseryGrow(limitMiB: number): void {
+export function letNurseryGrow(limitMiB: number, ready = (): boolean => true): void {
   let factor = 1;
   new PerformanceObserver(() => {
-    const wanted = nurseryMiB() < limitMiB ? 2 : 1;
+    const wanted = ready() && nurseryMiB() < limitMiB ? 2 : 1;
     if (wanted !== factor) setNurseryGrowth((factor = wanted));
   }).observe({ type: 'gc' });
 }
