@@ -180,7 +180,7 @@ spec:
                   type: integer
                   minimum: 1
                   maximum: 10000
-                  description: One node is wanted for this many pods. Default 8.
+                  description: One node is wanted for this many pods. Default 8, or 110 with consolidation.
                 hold:
                   type: string
                   maxLength: 32
@@ -207,7 +207,7 @@ spec:
                       description: The longest wait. Default 5m.
                 node:
                   type: object
-                  description: What a new node looks like. This describes the nodes; it does not change them.
+                  description: What a new node looks like, over what the provider says. It does not change the nodes.
                   properties:
                     labels:
                       type: object
@@ -256,7 +256,143 @@ spec:
                   type: integer
                   minimum: -1000
                   maximum: 1000
-                  description: Of the pools that could hold a pod, the highest gets it; then the first by name. Default 0.
+                  description: Of the pools that could hold a pod, the highest gets it. Default 0.
+                price:
+                  type: number
+                  minimum: 0
+                  maximum: 1000000000
+                  description: What one node costs, in the same unit for every pool. Among equal priorities the cheapest grows.
+                headroom:
+                  type: object
+                  required:
+                    - pods
+                  description: Room that is kept free for a burst, even with no demand.
+                  properties:
+                    pods:
+                      type: integer
+                      minimum: 1
+                      maximum: 100000
+                      description: How many pods there is always room for.
+                    requests:
+                      type: object
+                      maxProperties: 64
+                      description: What each of them would request.
+                      additionalProperties:
+                        anyOf:
+                          - type: integer
+                          - type: string
+                        x-kubernetes-int-or-string: true
+                        pattern: ^([0-9]{1,18}(\.[0-9]{1,9})?|\.[0-9]{1,9})(m|k|[MGTP]|[KMGTP]i)?$
+                        minimum: 0
+                consolidation:
+                  type: object
+                  description: Empties thinly used nodes. An empty object turns it on.
+                  properties:
+                    threshold:
+                      type: number
+                      minimum: 0
+                      maximum: 1
+                      description: Pods are moved off a node whose requests are under this share of it. Default 0.6.
+                    hold:
+                      type: string
+                      maxLength: 32
+                      pattern: ^(0|([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+)$
+                      description: How long it must stay so. Default 10m.
+                    slack:
+                      type: number
+                      minimum: 0
+                      maximum: 0.9
+                      description: The share of the other nodes' cpu and memory that must stay free. Default 0.05.
+                    evictionsPerHour:
+                      type: integer
+                      minimum: 0
+                      maximum: 1000
+                      description: The most for each workload. Default 10; with 0, nodes are only steered.
+                    quietHours:
+                      maxItems: 32
+                      type: array
+                      description: No pod is moved while one is open.
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: "(has(self.cron) ? 1 : 0) + (has(self.dates) ? 1 : 0) == 1"
+                            message: set exactly one of cron, dates
+                        properties:
+                          name:
+                            description: For reasons.
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            pattern: ^[A-Za-z0-9_][-A-Za-z0-9_.]*$
+                          timeZone:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                            description: "An IANA name such as Europe/Berlin. Default: UTC for cron, the offset of start for dates."
+                          cron:
+                            type: object
+                            required:
+                              - start
+                              - end
+                            description: Open from each time that start matches to the next that end does.
+                            x-kubernetes-validations:
+                              - rule: self.start != self.end
+                                message: end must differ from start
+                                fieldPath: .end
+                            properties:
+                              start:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                                pattern: ^ *([-0-9A-Za-z*?,/]+ +){4}[-0-9A-Za-z*?,/]+ *$
+                                description: When it opens, such as "0 8 * * 1-5".
+                              end:
+                                type: string
+                                minLength: 1
+                                maxLength: 128
+                                pattern: ^ *([-0-9A-Za-z*?,/]+ +){4}[-0-9A-Za-z*?,/]+ *$
+                                description: When it closes, such as "0 18 * * 1-5".
+                          dates:
+                            type: object
+                            required:
+                              - start
+                              - end
+                            description: Open between two times, and again at the same local times if it repeats.
+                            x-kubernetes-validations:
+                              - rule: self.start < self.end
+                                message: end must be after start
+                                fieldPath: .end
+                              - rule: "!has(self.until) || has(self.repeat)"
+                                message: until needs repeat
+                                fieldPath: .until
+                            properties:
+                              start:
+                                type: string
+                                format: date-time
+                                description: When it first opens.
+                              end:
+                                type: string
+                                format: date-time
+                                description: When it first closes.
+                              repeat:
+                                type: string
+                                enum:
+                                  - Daily
+                                  - Weekly
+                                  - Monthly
+                                  - Yearly
+                                description: "How it repeats. Default: never."
+                              until:
+                                type: string
+                                format: date-time
+                                description: No window starts after this.
+                    singleReplicas:
+                      type: string
+                      enum:
+                        - ReplaceFirst
+                        - Evict
+                        - Stay
+                      description: "How a workload's only pod is moved. Default ReplaceFirst: once its replacement is ready."
                 exclude:
                   type: object
                   description: What does not count as demand, in addition to add-ons. Such pods are evicted from a node that goes.
@@ -506,7 +642,7 @@ spec:
                 unfit:
                   maxItems: 10
                   type: array
-                  description: Pods that add no node, because no pool could hold them.
+                  description: Pods that hold no node, because none could hold them or they do not come to run.
                   items:
                     type: object
                     required:
@@ -524,4 +660,35 @@ spec:
                         description: How many there are.
                       reason:
                         type: string
-                        description: Why no node could hold them.
+                        description: Why no node would make them run.
+                consolidation:
+                  type: object
+                  description: What consolidation is doing.
+                  properties:
+                    steered:
+                      type: array
+                      description: The nodes that scale-downs are steered to.
+                      items:
+                        type: string
+                    moving:
+                      type: string
+                      description: The node whose pods are being moved.
+                    pinned:
+                      maxItems: 10
+                      type: array
+                      description: Thinly used nodes that are not being emptied.
+                      items:
+                        type: object
+                        required:
+                          - node
+                          - reason
+                        properties:
+                          node:
+                            type: string
+                            description: Its name.
+                          reason:
+                            type: string
+                            description: What keeps it.
+                    evictions:
+                      type: integer
+                      description: How many pods have been moved in all.

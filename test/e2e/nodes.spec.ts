@@ -1,53 +1,29 @@
-import type { NodeScaler } from '@tideline/api/node-scaler';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { accountFor, readerOf, startClusterApi, startSimulatedProvider } from '../node-provider/index.ts';
-import type { ClusterApi, GroupOptions, SimulatedProvider } from '../node-provider/index.ts';
-import {
-  consistently,
-  deployment,
-  eventually,
-  freePort,
-  isReady,
-  startCluster,
-  startKubelet,
-  startRedis,
-  startService,
-} from '../stack/index.ts';
-import type { Cluster, Kubelet, KubeObject, Pod, RedisServer, Service } from '../stack/index.ts';
+import { readerOf, startClusterApi, startNodeStack } from '../node-provider/index.ts';
+import type { ClusterApi, NodeStack } from '../node-provider/index.ts';
+import { consistently, deployment, eventually, freePort, startRedis } from '../stack/index.ts';
+import type { Cluster, Kubelet, KubeObject, Pod, RedisServer } from '../stack/index.ts';
+import { condition, poolsOn, requesting } from './node-pools.fixture.ts';
 
 const ADD_ON = { 'objectset.rio.cattle.io/owner-gvk': 'k3s.cattle.io/v1, Kind=Addon' };
 const containers = [{ name: 'main', image: 'main' }];
 
+let stack: NodeStack;
 let cluster: Cluster;
 let kubelet: Kubelet;
-let provider: SimulatedProvider;
 let clusterApi: ClusterApi;
 let redis: RedisServer;
-let services: Service[];
+const { statusOf, reaches, newPool } = poolsOn(() => stack);
 
 beforeAll(async () => {
-  [cluster, redis] = await Promise.all([
-    startCluster({ scheduler: true, controllerManager: true, audit: true }),
-    startRedis(),
-  ]);
-  kubelet = await startKubelet(cluster, { nodes: [] });
-  provider = await startSimulatedProvider(kubelet);
+  [stack, redis] = await Promise.all([startNodeStack(), startRedis()]);
+  ({ cluster, kubelet } = stack);
   clusterApi = await startClusterApi(cluster, kubelet);
-  const [decider, actuator] = await Promise.all([
-    startService('decider'),
-    startService('actuator', { cluster: await accountFor(cluster, 'actuator') }),
-  ]);
-  const args = ['--decider', decider.address, '--actuator', actuator.address];
-  services = [
-    await startService('observer', { cluster: await accountFor(cluster, 'observer'), args }),
-    actuator,
-    decider,
-  ];
 });
 
 afterAll(async () => {
-  await Promise.all([...services.map((service) => service.kill()), clusterApi.stop(), provider.stop(), kubelet.stop()]);
-  await Promise.all([cluster.stop(), redis.kill()]);
+  await clusterApi.stop();
+  await Promise.all([stack.stop(), redis.kill()]);
 });
 
 const nodeScaler = (name: string, spec: object) => ({
@@ -56,52 +32,6 @@ const nodeScaler = (name: string, spec: object) => ({
   metadata: { name },
   spec,
 });
-const statusOf = async (name: string) => (await cluster.get<NodeScaler>('NodeScaler', name)).status ?? {};
-const reaches = (name: string, status: object) =>
-  eventually(async () => expect(await statusOf(name)).toMatchObject(status));
-const condition = (type: string, fields: object) => ({
-  conditions: expect.arrayContaining([expect.objectContaining({ type, ...fields })]) as unknown,
-});
-
-/** A pool that only its own test's pods select and tolerate, so that the pools run side by side. */
-async function newPool(
-  name: string,
-  spec: { node?: object; [field: string]: unknown } = {},
-  options: GroupOptions = {},
-) {
-  const node = { labels: { pool: name }, taints: [{ key: name, effect: 'NoSchedule' }], ...spec.node };
-  const group = provider.addGroup(name, { ...options, node });
-  const home = await cluster.newNamespace(name);
-  await cluster.apply(
-    nodeScaler(name, {
-      hold: '2s',
-      ...spec,
-      node,
-      provider: { externalGrpc: { address: provider.address, nodeGroup: name } },
-    }),
-  );
-  await reaches(name, { nodes: 0 });
-  const onPool = { nodeSelector: { pool: name }, tolerations: [{ key: name, operator: 'Exists' }] };
-  const events = async () =>
-    (await cluster.list<{ involvedObject: { name: string }; reason: string; message: string }>('v1/Event')).filter(
-      (event) => event.involvedObject.name === name,
-    );
-  return {
-    group,
-    home,
-    onPool,
-    events,
-    scale: (replicas: number, podSpec: object = {}) =>
-      home.apply(deployment('web', replicas, { ...onPool, ...podSpec })),
-    calls: (method: string) => group.calls.filter((call) => call.method === method),
-    running: (count: number) =>
-      eventually(async () => expect((await home.list<Pod>('Pod')).filter(isReady)).toHaveLength(count)),
-    cordoned: async () =>
-      (await cluster.list('Node', `pool=${name}`))
-        .filter(({ spec }) => spec.unschedulable)
-        .map(({ metadata }) => metadata.name),
-  };
-}
 
 describe.concurrent('pools side by side', () => {
   test('add-ons and DaemonSets get no node', async () => {
@@ -280,7 +210,6 @@ describe.concurrent('pools side by side', () => {
       maxNodes: 2,
       node: { allocatable: { cpu: '2' } },
     });
-    const requesting = (cpu: string) => ({ containers: [{ ...containers[0], resources: { requests: { cpu } } }] });
     await home.create({
       apiVersion: 'v1',
       kind: 'Pod',
@@ -380,7 +309,7 @@ test('a crash in the middle of a purchase buys nothing twice, and idle clocks ru
   group.delay = slow.promise;
   await scale(9);
   await eventually(() => calls('increase').length === 1);
-  const crashing = services.slice(0, 2);
+  const crashing = stack.services.slice(0, 2);
   await Promise.all(crashing.map((service) => service.kill()));
   await Promise.all(crashing.map((service) => service.start()));
   await reaches('crash', { message: expect.stringContaining('may still take effect') as unknown });

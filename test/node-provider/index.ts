@@ -8,3 +8,4 @@ export {
   type SimulatedProvider,
 } from './simulated-provider.ts';
 export { accountFor, managementAccounts, readerOf } from './rbac.ts';
+export { startNodeStack, type NodeStack, type PoolSpec, type SimulatedPool } from './node-stack.ts';

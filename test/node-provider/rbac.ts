@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { loadAll } from 'js-yaml';
 import { repoPath, type ClusterAccess } from '../stack/index.ts';
+
+type Service = 'observer' | 'actuator';
 
 const rule = (group: string, resources: string, verbs: string): object => ({
   apiGroups: [group],
@@ -7,56 +10,19 @@ const rule = (group: string, resources: string, verbs: string): object => ({
   verbs: verbs.split(' '),
 });
 
-const workloads = (verbs: string): object[] => [
-  rule('apps', 'deployments statefulsets daemonsets', verbs),
-  rule('batch', 'jobs cronjobs', verbs),
-];
-
-/** What each service needs for NodeScalers, and no more. */
-const NODE_RULES = {
-  observer: [
-    rule('', 'nodes pods', 'list watch'),
-    ...workloads('list watch'),
-    rule('cluster.x-k8s.io', 'clusters machinedeployments machinepools', 'get'),
-    rule('infrastructure.cluster.x-k8s.io', '*', 'get'),
-    rule('cluster.x-k8s.io', 'machines', 'list'),
-  ],
-  actuator: [
-    rule('', 'nodes', 'list patch'),
-    rule('', 'pods', 'list'),
-    rule('', 'pods/eviction', 'create'),
-    ...workloads('get'),
-    rule('cluster.x-k8s.io', 'clusters machinedeployments machinepools', 'get'),
-    rule('cluster.x-k8s.io', 'machinedeployments/scale machinepools/scale', 'patch'),
-    rule('cluster.x-k8s.io', 'machines', 'list patch'),
-  ],
-};
-
-/** What the engines and the Autoscaler need besides. */
-const OTHER_RULES = {
-  observer: [
-    rule('tideline.dev', '*', 'get list watch'),
-    rule('autoscaling', 'horizontalpodautoscalers', 'list watch'),
-    rule('apps', 'deployments/scale', 'get'),
-    rule('coordination.k8s.io', 'leases', '*'),
-  ],
-  actuator: [
-    rule('tideline.dev', '*', 'get list watch patch'),
-    rule('apps', 'deployments/scale', 'get patch update'),
-    rule('coordination.k8s.io', 'leases', 'get list watch'),
-    rule('', 'events', 'create patch'),
-    rule('events.k8s.io', 'events', 'create patch'),
-  ],
-};
+/** The rights that a service is shipped with. */
+function shippedRules(service: Service): object[] {
+  return [service, 'nodes']
+    .flatMap((file) => loadAll(readFileSync(repoPath(`deploy/base/rbac/${file}.yaml`), 'utf8')))
+    .map((manifest) => manifest as { metadata: { name: string }; rules?: object[] })
+    .flatMap(({ metadata, rules = [] }) => (metadata.name.startsWith(`tideline-${service}`) ? rules : []));
+}
 
 const apiVersion = 'rbac.authorization.k8s.io/v1';
 const AGGREGATE = { 'tideline.dev/aggregate-to-node-demand': 'true' };
 
 /** A service account with those rights, and with the aggregated role for custom resources. */
-export async function accountFor(
-  cluster: ClusterAccess,
-  role: keyof typeof NODE_RULES,
-): Promise<{ kubeconfig: string }> {
+export async function accountFor(cluster: ClusterAccess, role: Service): Promise<{ kubeconfig: string }> {
   const binding = (name: string): object => ({
     apiVersion,
     kind: 'ClusterRoleBinding',
@@ -66,7 +32,7 @@ export async function accountFor(
   });
   const aggregationRule = { clusterRoleSelectors: [{ matchLabels: AGGREGATE }] };
   await cluster.apply([
-    { apiVersion, kind: 'ClusterRole', metadata: { name: role }, rules: [...NODE_RULES[role], ...OTHER_RULES[role]] },
+    { apiVersion, kind: 'ClusterRole', metadata: { name: role }, rules: shippedRules(role) },
     { apiVersion, kind: 'ClusterRole', metadata: { name: 'tideline-node-demand' }, aggregationRule },
     binding(role),
     binding('tideline-node-demand'),
@@ -75,7 +41,7 @@ export async function accountFor(
 }
 
 /** Applies the manifest for a management cluster to `default`, and gives the text of each account's kubeconfig. */
-export async function managementAccounts(cluster: ClusterAccess): Promise<Record<keyof typeof NODE_RULES, string>> {
+export async function managementAccounts(cluster: ClusterAccess): Promise<Record<Service, string>> {
   await cluster.apply(readFileSync(repoPath('deploy/management-cluster.yaml'), 'utf8'));
   const textOf = async (name: string): Promise<string> =>
     readFileSync((await cluster.namespace('default').serviceAccount(name)).kubeconfig, 'utf8');

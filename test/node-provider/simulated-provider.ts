@@ -15,6 +15,8 @@ export interface GroupOptions {
   minSize?: number;
   maxSize?: number;
   node?: NodeOptions;
+  /** Each new machine goes to the zone that has the fewest. */
+  zones?: string[];
   /** Answers NodeGroupTemplateNodeInfo, which is otherwise unimplemented. */
   template?: () => Plain<NodeGroupTemplateNodeInfoResponse>;
 }
@@ -57,6 +59,7 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
   const groups = new Map<string, SimulatedGroup>();
   const booting = new Map<string, NodeJS.Timeout>();
   const joins = new Map<string, Promise<void>>();
+  const zoneOf = new Map<string, string>();
   let serial = 0;
 
   function find(id: string): SimulatedGroup {
@@ -65,10 +68,18 @@ export async function startSimulatedProvider(kubelet: Machines, tls?: TlsFiles):
     return group;
   }
 
+  function labelsOf({ zones = [], machines, node }: SimulatedGroup, name: string): Record<string, string> {
+    const size = (zone: string): number => [...machines.keys()].filter((each) => zoneOf.get(each) === zone).length;
+    const [zone] = zones.toSorted((a, b) => size(a) - size(b));
+    if (zone) zoneOf.set(name, zone);
+    return { ...node?.labels, ...(zone && { 'topology.kubernetes.io/zone': zone }) };
+  }
+
   function boot(group: SimulatedGroup, name: string): void {
+    const labels = labelsOf(group, name);
     group.machines.set(name, false);
     const join = async (): Promise<void> => {
-      await kubelet.addNode(name, { ...group.node, providerId: providerIdOf(name) });
+      await kubelet.addNode(name, { ...group.node, labels, providerId: providerIdOf(name) });
       if (group.machines.has(name)) group.machines.set(name, true);
     };
     // A machine that cannot register stays as one that is being created, as a real one would.

@@ -250,6 +250,7 @@ rules:
     resources:
       - nodes
     verbs:
+      - get
       - list
       - patch
   - apiGroups:

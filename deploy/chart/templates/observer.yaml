@@ -220,7 +220,24 @@ rules:
       - ""
     resources:
       - nodes
+      - persistentvolumeclaims
+      - persistentvolumes
       - pods
+      - resourcequotas
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+      - watch
+  - apiGroups:
+      - storage.k8s.io
+    resources:
+      - csinodes
     verbs:
       - list
       - watch

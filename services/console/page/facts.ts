@@ -12,6 +12,7 @@ const NODE_LOOKS: Record<string, PolicyState> = {
   Ready: 'steady',
   Joining: 'scaling',
   Draining: 'held',
+  Steered: 'held',
   Cordoned: 'paused',
 };
 

@@ -18,6 +18,7 @@ import {
   type PolicyObject,
 } from '../schema/index.ts';
 import { NODE_SCALERS } from '../registry/index.ts';
+import { consolidation, consolidationStatus } from './consolidation.ts';
 import { provider } from './provider.ts';
 
 const MAX_NODES = 5000;
@@ -25,6 +26,9 @@ const MAX_NODES = 5000;
 const nodeCount = (description: string): z.ZodInt => z.int().min(0).max(MAX_NODES).describe(description);
 const labels = (description: string): z.ZodRecord<z.ZodString, z.ZodString> =>
   z.record(z.string(), z.string().max(63)).describe(description);
+
+const resources = (description: string): z.ZodRecord<z.ZodString, typeof quantity> =>
+  z.record(z.string(), quantity).meta({ maxProperties: 64 }).describe(description);
 
 const taint = z.strictObject({
   key: text("The taint's key.", 316),
@@ -36,13 +40,18 @@ const node = z
   .strictObject({
     labels: labels("The labels that pods' node selectors and required affinity are matched against.").optional(),
     taints: z.array(taint).max(32).describe('Pods that do not tolerate these do not count.').optional(),
-    allocatable: z
-      .record(z.string(), quantity)
-      .meta({ maxProperties: 64 })
-      .describe('What one node offers to pods, such as cpu, memory and nvidia.com/gpu. Turns on packing by requests.')
-      .optional(),
+    allocatable: resources(
+      'What one node offers to pods, such as cpu, memory and nvidia.com/gpu. Turns on packing by requests.',
+    ).optional(),
   })
-  .describe('What a new node looks like. This describes the nodes; it does not change them.');
+  .describe('What a new node looks like, over what the provider says. It does not change the nodes.');
+
+const headroom = z
+  .strictObject({
+    pods: z.int().min(1).max(100_000).describe('How many pods there is always room for.'),
+    requests: resources('What each of them would request.').optional(),
+  })
+  .describe('Room that is kept free for a burst, even with no demand.');
 
 const selector = withRules(
   z.strictObject({
@@ -81,7 +90,9 @@ const spec = withRules(
         .int()
         .min(1)
         .max(10_000)
-        .describe(`One node is wanted for this many pods. Default ${String(DEFAULTS.nodes.podsPerNode)}.`)
+        .describe(
+          `One node is wanted for this many pods. Default ${String(DEFAULTS.nodes.podsPerNode)}, or ${String(DEFAULTS.consolidation.podsPerNode)} with consolidation.`,
+        )
         .optional(),
       hold: duration(
         `How long a node, or the whole pool, is idle before it goes. Default ${formatDuration(DEFAULTS.nodes.holdMs)}; 0s is none.`,
@@ -103,8 +114,16 @@ const spec = withRules(
         .int()
         .min(-1000)
         .max(1000)
-        .describe('Of the pools that could hold a pod, the highest gets it; then the first by name. Default 0.')
+        .describe('Of the pools that could hold a pod, the highest gets it. Default 0.')
         .optional(),
+      price: z
+        .number()
+        .min(0)
+        .max(1e9)
+        .describe('What one node costs, in the same unit for every pool. Among equal priorities the cheapest grows.')
+        .optional(),
+      headroom: headroom.optional(),
+      consolidation: consolidation.optional(),
       exclude: exclude.optional(),
       customResources: z
         .array(customResource)
@@ -135,7 +154,7 @@ const spec = withRules(
 const unfit = z.strictObject({
   pods: z.array(z.string()).describe('A few of them, or the workload that is to create them.'),
   count: z.int().describe('How many there are.'),
-  reason: z.string().describe('Why no node could hold them.'),
+  reason: z.string().describe('Why no node would make them run.'),
 });
 
 const status = z
@@ -150,7 +169,12 @@ const status = z
     wantedNodes: z.int().describe('That size before minNodes and maxNodes.').optional(),
     demand: z.int().describe('Pods, present or to come, and unreconciled custom resources.').optional(),
     backoffUntil: timestamp('No nodes are asked for before this time.').optional(),
-    unfit: z.array(unfit).max(10).describe('Pods that add no node, because no pool could hold them.').optional(),
+    unfit: z
+      .array(unfit)
+      .max(10)
+      .describe('Pods that hold no node, because none could hold them or they do not come to run.')
+      .optional(),
+    consolidation: consolidationStatus.optional(),
   })
   .describe('What was last decided, and why.');
 

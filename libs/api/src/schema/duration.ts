@@ -12,6 +12,8 @@ export function duration(description: string): z.ZodString {
     .describe(description);
 }
 
+export const isDuration = (text: string): boolean => DURATION.test(text);
+
 /** Reads a duration that the schema has accepted, in milliseconds. */
 export function parseDuration(text: string): number;
 export function parseDuration(text: string | undefined): number | undefined;

@@ -1,4 +1,4 @@
-export { duration, formatDuration, parseDuration } from './duration.ts';
+export { duration, formatDuration, isDuration, parseDuration } from './duration.ts';
 export { count, embedded, MAX_COUNT, objectName, text, timestamp } from './fields.ts';
 export { API_VERSION, GROUP } from '../registry/index.ts';
 export type { KindDefinition, PolicyMetadata, PolicyObject, PrinterColumn, TemplateMetadata } from './kind.ts';

@@ -16,6 +16,8 @@ export function workloadKey(namespace: string | undefined, ref: NonNullable<Targ
 
 /** What observers divide between them: the thing scaled, so that rival policies meet in one observer. */
 export function shardKeyOf({ apiVersion, kind, metadata, spec }: PolicyObject): string {
+  // Pools divide the waiting pods between them, and watching every pod once is enough.
+  if (kind === 'NodeScaler') return '/NodeScaler';
   const { targetRef, externalTarget } = spec as Targeting;
   if (externalTarget) return `${metadata.namespace ?? ''}/${externalTarget.name}:${externalTarget.id ?? metadata.name}`;
   return workloadKey(metadata.namespace, targetRef ?? { apiVersion, kind, name: metadata.name });

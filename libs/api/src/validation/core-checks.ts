@@ -61,3 +61,11 @@ export async function coreFindings(
   }
   return findings;
 }
+
+/** A NodeScaler's quiet hours are schedules by another name. */
+export async function quietHoursFindings(consolidation: unknown, known: readonly Finding[]): Promise<Finding[]> {
+  const base = ['spec', 'consolidation', 'quietHours'];
+  if (!isRecord(consolidation) || hasFindingWithin(known, base)) return [];
+  const findings = await coreFindings({ schedules: consolidation.quietHours }, [], 'replicas', []);
+  return findings.map(({ path, message }) => ({ path: [...base, ...path.slice(1)], message }));
+}

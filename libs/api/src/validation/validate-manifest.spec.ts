@@ -39,6 +39,14 @@ it('finds mistakes of shape, of rules and of the core in one pass', async () => 
   ]);
 });
 
+it("checks a NodeScaler's quiet hours as schedules", async () => {
+  const provider = { clusterApi: { namespace: 'default', machineDeployment: 'pool' } };
+  const consolidation = { quietHours: [{ cron }, { cron, timeZone: 'Berlin' }] };
+  expect(await mistakesIn({ kind: 'NodeScaler', spec: { provider, consolidation } })).toEqual([
+    expect.stringMatching(/^spec.consolidation.quietHours\[1\].timeZone: "Berlin" is not a time zone/),
+  ]);
+});
+
 it("checks a Worker's and a JobScaler's formulas too", async () => {
   const signals = [{ name: 'a', formula: 'replicas + b' }];
   const template = { spec: { containers: [{ name: 'main' }] } };

@@ -14,7 +14,7 @@ import { reservationKind } from '../reservation/index.ts';
 import { identityNeeds, signalWarnings, type WarnedPolicy } from '../signal/index.ts';
 import { sleepScheduleKind } from '../sleep-schedule/index.ts';
 import { workerKind } from '../worker/index.ts';
-import { coreFindings } from './core-checks.ts';
+import { coreFindings, quietHoursFindings } from './core-checks.ts';
 import { hasFindingWithin, type Finding } from './finding.ts';
 import { metadataSchema } from './metadata.ts';
 import { prune } from './prune.ts';
@@ -75,6 +75,7 @@ const isBudget = (kind: string): boolean => kind === budgetKind.kind || kind ===
 async function policyFindings({ kind }: KindDefinition, spec: unknown, known: Finding[]): Promise<Finding[]> {
   if (!isRecord(spec)) return [];
   if (isBudget(kind)) return known.length === 0 ? budgetMistakes(spec as BudgetSpec) : [];
+  if (kind === nodeScalerKind.kind) return quietHoursFindings(spec.consolidation, known);
   if (kind === 'Worker')
     return isRecord(spec.autoscale) ? coreFindings(spec.autoscale, ['spec', 'autoscale'], 'replicas', known) : [];
   return coreFindings(spec, ['spec'], kind === 'JobScaler' ? 'jobs' : 'replicas', known);

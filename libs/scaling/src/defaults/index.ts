@@ -20,4 +20,5 @@ export const DEFAULTS = {
     firstBackoffMs: 10_000,
     maxBackoffMs: 300_000,
   },
+  consolidation: { threshold: 0.6, holdMs: 600_000, slack: 0.05, evictionsPerHour: 10, podsPerNode: 110 },
 };

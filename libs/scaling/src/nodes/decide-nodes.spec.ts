@@ -3,20 +3,10 @@ import { NodeActionType, type NodeState, type PoolNode } from '@tideline/contrac
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { decideNodes } from './decide-nodes.ts';
-import { node, question, waiting } from './fixtures.ts';
+import { node, question, timeline, waiting } from './fixtures.ts';
 
 const { PROVISION, RELEASE, TEARDOWN, UNCORDON } = NodeActionType;
 type Seen = Parameters<typeof question>[0];
-
-/** Asks at a time in seconds. With `restarting`, only the checkpoint reaches the next question. */
-function timeline(policy: Parameters<typeof question>[1] = {}, restarting = true) {
-  let state: Plain<NodeState> | undefined;
-  return (seconds: number, seen: Seen) => {
-    const { answer, reasons, askAgainAtMs } = decideNodes(question(seen, policy, state), seconds * 1000);
-    state = restarting ? { checkpoint: answer.state?.checkpoint } : answer.state;
-    return { ...answer, ...reasons.at(-1), next: askAgainAtMs && askAgainAtMs / 1000 };
-  };
-}
 
 const busy = node('busy', { pods: 1 });
 const failure = (seconds: number, code = 'ProviderRefused') => ({
@@ -55,6 +45,11 @@ describe('provisioning', () => {
     expect(at(now + 1, { ...seen, nodes, provisionFailure: failure(now + 1) }).backoffEndsAtMs).toBe((now + 11) * 1000);
   });
 
+  it('counts each of several failures that it learns of at once', () => {
+    const provisionFailure = { ...failure(1), attempts: 3 };
+    expect(timeline()(1, { waiting: [waiting(1)], provisionFailure }).next).toBe(41);
+  });
+
   it('does not forget a running back-off when demand comes and goes', () => {
     const at = timeline();
     at(1, { waiting: [waiting(1)], provisionFailure: failure(1) });
@@ -80,6 +75,38 @@ describe('provisioning', () => {
   it('names a lost node that still has pods, and leaves it', () => {
     const nodes = [node('a', { ready: false, pods: 1 })];
     expect(timeline()(1000, { nodes })).toMatchObject({ action: undefined, code: 'NodesLost' });
+  });
+
+  it("asks for a broken node's replacement first when the provider is at its minimum", () => {
+    const at = timeline({ joinTimeoutMs: 60_000 });
+    const broken = node('a', { ready: false });
+    expect(at(60, { nodes: [broken], providerMin: 1 }).action).toMatchObject({ type: PROVISION, to: 2 });
+    expect(at(61, { nodes: [broken], size: 2, providerMin: 1 }).action).toMatchObject({
+      type: RELEASE,
+      to: 1,
+      instances: ['a'],
+    });
+    expect(timeline()(1000, { nodes: [broken], providerMin: 1, providerMax: 1 }).code).toBe('NodesLost');
+  });
+
+  it('withdraws a request at once when the provider says that it cannot meet it', () => {
+    const seen = { size: 2, waiting: [waiting(9)], providerFailure: 'no capacity' };
+    expect(timeline()(0, seen)).toMatchObject({
+      action: { to: 0 },
+      backoffEndsAtMs: 10_000,
+      message: expect.stringContaining('no capacity'),
+    });
+  });
+
+  it('changes nothing while the provider is paused, and does not count that time against it', () => {
+    const at = timeline();
+    const seen = { size: 1, waiting: [waiting(20)] };
+    at(0, seen);
+    expect(at(10, { ...seen, providerPaused: 'Cluster prod is paused' })).toMatchObject({
+      action: undefined,
+      code: 'ProviderPaused',
+    });
+    expect(at(5000, seen).action).toMatchObject({ type: PROVISION, to: 3 });
   });
 
   it('gives up at once on a machine that the provider could not make', () => {
@@ -149,6 +176,19 @@ describe('release', () => {
     expect(at(1, { nodes }).action?.instances).toEqual(['a']);
   });
 
+  it('gives load balancers five seconds between the cordon and the deletion', () => {
+    const nodes = [busy, node('a', { draining: true, drainingAtMs: 0 })];
+    expect(timeline()(1, { nodes })).toMatchObject({ action: undefined, next: 5 });
+    expect(timeline()(5, { nodes }).action?.instances).toEqual(['a']);
+  });
+
+  it('spares a node until its mark runs out', () => {
+    const at = timeline({ holdMs: 0 });
+    const nodes = [busy, node('a', { keepUntilAtMs: 60_000 })];
+    expect(at(0, { nodes })).toMatchObject({ code: 'Protected', next: 60 });
+    expect(at(60, { nodes }).action?.instances).toEqual(['a']);
+  });
+
   it('retries a node that a budget holds, and lets others pass it', () => {
     const at = timeline({ holdMs: 0 });
     const held = { nodes: [busy, node('a', { draining: true })], removalFailure: failure(0, 'DisruptionBudget') };
@@ -205,6 +245,53 @@ describe('teardown', () => {
       action: undefined,
       code: 'ProviderUnavailable',
     });
+  });
+});
+
+describe('a size that is put back', () => {
+  const wanting = { waiting: [waiting(20)] };
+
+  it('is bought again with back-off, although nodes join each time', () => {
+    const at = timeline();
+    let now = 0;
+    for (const wait of [10, 20, 40, 80]) {
+      expect(at(now, wanting).action?.type).toBe(PROVISION);
+      at(now + 0.5, { ...wanting, size: 3, nodes: [node('a', { readyChangedAtMs: now * 1000 + 400 })] });
+      const outcome = at(now + 1, wanting);
+      expect(outcome).toMatchObject({ action: undefined, backoffEndsAtMs: (now + 1 + wait) * 1000 });
+      expect(outcome.codes).toContain('SizePutBack');
+      now += 1 + wait;
+    }
+  });
+
+  it('is reported until a later attempt has lasted', () => {
+    const at = timeline();
+    at(0, wanting);
+    at(1, wanting);
+    expect(at(11, wanting).codes).toContain('SizePutBack');
+    expect(at(70, { ...wanting, size: 3 })).toMatchObject({ codes: expect.arrayContaining(['SizePutBack']), next: 71 });
+    expect(at(71, { ...wanting, size: 3 }).codes).not.toContain('SizePutBack');
+  });
+
+  it('holds removals back in the same way', () => {
+    const at = timeline({ holdMs: 0 });
+    expect(at(0, { nodes: [busy, node('a', { draining: true })] }).action?.to).toBe(1);
+    expect(at(1, { nodes: [busy, node('b')] })).toMatchObject({
+      action: undefined,
+      next: 11,
+      codes: expect.arrayContaining(['SizePutBack']),
+    });
+    expect(at(11, { nodes: [busy, node('b')] }).action?.instances).toEqual(['b']);
+  });
+
+  it.each<[string, number, Seen]>([
+    ['a reading that failed', 1, { ...wanting, providerError: 'down' }],
+    ['the loss of one machine', 1, { ...wanting, size: 2 }],
+    ['a change long after', 900, wanting],
+  ])('is not suspected after %s', (_, seconds, seen) => {
+    const at = timeline();
+    at(0, wanting);
+    expect(at(seconds, seen).codes).not.toContain('SizePutBack');
   });
 });
 

@@ -7,18 +7,15 @@ export type Waiting = Plain<WaitingPods> & { shape: Shape };
 
 /** The work that is this pool's to hold. */
 export interface Demand {
-  total: number;
-  /** Whether anything wants the pool. A pod that is shutting down does, but adds nothing to the total. */
-  intent: boolean;
   waiting: Waiting[];
+  unreconciled: number;
+  /** What holds no node, and why. */
   unfit: Plain<UnfitPods>[];
   emptyNode: EmptyNode;
 }
 
-const MAX_UNFIT = 10;
-
 export function demandOf(settings: Settings, observation: Observation): Demand {
-  const { nodes, daemons } = observation;
+  const { daemons, unreconciled } = observation;
   const emptyNode = emptyNodeOf(settings.node, daemons);
   const others = observation.otherPools.map((pool) => ({
     ...pool,
@@ -38,10 +35,12 @@ export function demandOf(settings: Settings, observation: Observation): Demand {
       unfit.push({ examples: group.examples, count: group.count, reason: problem.reason });
     }
   }
-  const total =
-    observation.unreconciled +
-    nodes.reduce((sum, node) => sum + node.pods, 0) +
-    waiting.reduce((sum, group) => sum + group.count, 0);
-  const intent = total > 0 || nodes.some((node) => node.finishing > 0);
-  return { total, intent, waiting, unfit: unfit.slice(0, MAX_UNFIT), emptyNode };
+  return { waiting, unreconciled, unfit, emptyNode };
+}
+
+/** The pods, present or to come, and the custom resources. A pod that is shutting down adds nothing. */
+export function totalOf({ waiting, unreconciled }: Demand, { nodes }: Observation): number {
+  return (
+    unreconciled + nodes.reduce((sum, node) => sum + node.pods, 0) + waiting.reduce((sum, { count }) => sum + count, 0)
+  );
 }

@@ -1,12 +1,12 @@
 import type { Plain } from '@tideline/contracts';
-import type { LabelRequirement, NodeTaint, NodeTemplate, PodShape } from '@tideline/contracts/nodes';
+import type { LabelRequirement, NodeTaint, NodeTemplate, NodeTerm, PodShape } from '@tideline/contracts/nodes';
 
 export type Shape = Plain<PodShape>;
 export type Amounts = Record<string, number>;
-type Template = Plain<NodeTemplate>;
+export type Template = Plain<NodeTemplate>;
 type Requirement = Plain<LabelRequirement>;
 
-export const ANY_SHAPE: Shape = { requests: {}, terms: [], tolerations: [], repels: [], matches: [] };
+export const ANY_SHAPE: Shape = { requests: {}, terms: [], tolerations: [], repels: [], matches: [], confines: [] };
 
 /** Absorbs the rounding of fractional cores, so that ten pods of 100m fit one core. */
 export const ROUNDING = 1e-9;
@@ -38,30 +38,60 @@ export function meetsRequirement({ operator, values }: Omit<Requirement, 'key'>,
   }
 }
 
-function holds(requirement: Requirement, labels: Template['labels']): boolean {
-  const { key, operator } = requirement;
-  if (Object.hasOwn(labels, key)) return meetsRequirement(requirement, labels[key]);
-  // A new node has a name, but not one that a pod could know.
-  if (key === 'kubernetes.io/hostname') return operator === 'Exists' || operator === 'NotIn';
-  return UNIVERSAL_LABELS.has(key) ? operator !== 'DoesNotExist' : meetsRequirement(requirement, undefined);
+type Labels = Template['labels'];
+type Holds = (requirement: Requirement, labels: Labels) => boolean;
+
+const holdsOnNode: Holds = (requirement, labels) =>
+  meetsRequirement(requirement, Object.hasOwn(labels, requirement.key) ? labels[requirement.key] : undefined);
+
+/** For a node that is only described. A label that is left out matches if `isUnknown` says that it may be there. */
+function holdsOnNewNode(isUnknown: (key: string) => boolean): Holds {
+  return (requirement, labels) => {
+    const { key, operator } = requirement;
+    if (Object.hasOwn(labels, key)) return meetsRequirement(requirement, labels[key]);
+    // A new node has a name, but not one that a pod could know.
+    if (key === 'kubernetes.io/hostname') return operator === 'Exists' || operator === 'NotIn';
+    return isUnknown(key) ? operator !== 'DoesNotExist' : meetsRequirement(requirement, undefined);
+  };
 }
 
-function tolerates({ tolerations }: Shape, taint: Plain<NodeTaint>): boolean {
-  return tolerations.some(
-    ({ key, value, effect }) =>
-      (!key || key === taint.key) && (!effect || effect === taint.effect) && (value ?? taint.value) === taint.value,
-  );
+const selectorHolds = holdsOnNewNode((key) => UNIVERSAL_LABELS.has(key));
+// Storage drivers put zone labels of their own on nodes, which nobody lists.
+const confineHolds = holdsOnNewNode(() => true);
+
+/** A requirement that fails, if every term has one. */
+function unmet(terms: Plain<NodeTerm>[], labels: Labels, holds: Holds): Requirement | undefined {
+  const failing = terms.map((term) => term.requirements.find((requirement) => !holds(requirement, labels)));
+  return failing.every(Boolean) ? failing[0] : undefined;
 }
 
-/** Why the node's labels or taints keep the pod off it, if they do. */
-function barrier(shape: Shape, node: Template): string | undefined {
-  const unmet = shape.terms.map((term) => term.requirements.find((requirement) => !holds(requirement, node.labels)));
-  if (unmet[0] && unmet.every(Boolean)) {
-    const { key, operator, values } = unmet[0];
-    const wanted = `${key} ${operator} ${values.join(', ')}`.trim();
+/** Whether a pod's selectors accept a node that exists. */
+export function accepts(terms: Plain<NodeTerm>[], labels: Labels): boolean {
+  return terms.length === 0 || !unmet(terms, labels, holdsOnNode);
+}
+
+export function untolerated(
+  { tolerations }: Pick<Shape, 'tolerations'>,
+  taints: Plain<NodeTaint>[],
+): Plain<NodeTaint> | undefined {
+  const isTolerated = (taint: Plain<NodeTaint>): boolean =>
+    tolerations.some(
+      ({ key, value, effect }) =>
+        (!key || key === taint.key) && (!effect || effect === taint.effect) && (value ?? taint.value) === taint.value,
+    );
+  return taints.find((taint) => taint.effect !== 'PreferNoSchedule' && !isTolerated(taint));
+}
+
+/** Why a new node's labels or taints keep the pod off it, if they do. */
+function barrier(shape: Shape, { labels, taints }: Template): string | undefined {
+  const needed =
+    unmet(shape.terms, labels, selectorHolds) ??
+    shape.confines.map(({ terms }) => unmet(terms, labels, confineHolds)).find(Boolean);
+  if (needed) {
+    const wanted = `${needed.key} ${needed.operator} ${needed.values.join(', ')}`.trim();
     return `it needs a node with ${wanted}, which node.labels does not give`;
   }
-  const taint = node.taints.find((each) => each.effect !== 'PreferNoSchedule' && !tolerates(shape, each));
+  const taint = untolerated(shape, taints);
   return taint && `it does not tolerate the taint ${taint.key}:${taint.effect}`;
 }
 

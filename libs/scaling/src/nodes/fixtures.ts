@@ -1,6 +1,8 @@
 // Builders for the specs of this folder.
 import type { Plain } from '@tideline/contracts';
-import type { NodePolicy, NodeQuestion, NodeState, PoolNode, WaitingPods } from '@tideline/contracts/nodes';
+import type { Reason } from '@tideline/contracts/evaluation';
+import type { NodeAnswer, NodePolicy, NodeQuestion, NodeState, PoolNode, WaitingPods } from '@tideline/contracts/nodes';
+import { decideNodes } from './decide-nodes.ts';
 import { ANY_SHAPE, type Shape } from './fit.ts';
 import type { Observation } from './question.ts';
 
@@ -29,5 +31,22 @@ export function question(
     policy: { minNodes: 0, paused: false, ...policy },
     observation: { ...blank, size: seen.nodes?.length ?? 0, ...seen },
     state,
+  };
+}
+
+/** An answer with its last reason, the codes of all, and the next deadline in seconds. */
+type Outcome = Plain<NodeAnswer> & Partial<Plain<Reason>> & { codes: string[]; next: number | undefined };
+
+/** Asks at a time in seconds. With `restarting`, only the checkpoint reaches the next question. */
+export function timeline(
+  policy: Partial<Plain<NodePolicy>> = {},
+  restarting = true,
+): (seconds: number, seen: Partial<Observation>) => Outcome {
+  let state: Plain<NodeState> | undefined;
+  return (seconds, seen) => {
+    const { answer, reasons, askAgainAtMs } = decideNodes(question(seen, policy, state), seconds * 1000);
+    state = restarting ? { checkpoint: answer.state?.checkpoint, clocks: [], unmarked: {} } : answer.state;
+    const codes = reasons.map(({ code }) => code);
+    return { ...answer, ...reasons.at(-1), codes, next: askAgainAtMs && askAgainAtMs / 1000 };
   };
 }

@@ -49,6 +49,7 @@ function objection({ input }: Snapshot<NodeTypes>, { action, target }: Plain<Nod
   if (!action) return undefined;
   if (action.from !== size) return "its action does not start from the pool's size";
   const unknown = stale || providerError !== undefined;
+  if (unknown && action.type === NodeActionType.MOVE) return 'it moves pods on a stale observation';
   return unknown && action.to < size ? 'it removes nodes on a stale observation' : undefined;
 }
 
@@ -59,8 +60,10 @@ function plan({ state, question, claim }: Snapshot<NodeTypes>, verdict: Verdict<
   const fields = fieldsOf(decided);
   // A failure to provision has gone into the decider's state. One to remove stands until a removal works or is not wanted.
   const stuck = !action && reasons.some(({ code }) => code === 'DisruptionBudget' || code === 'RemovalFailed');
+  const names = new Map(question.observation.nodes.map(({ instance, name }) => [instance, name]));
+  const nodes = action?.instances.map((instance) => names.get(instance) ?? '') ?? [];
   return {
-    action: action && { case: 'nodes', value: { ...action, claimSequence: claim.sequence } },
+    action: action && { case: 'nodes', value: { ...action, claimSequence: claim.sequence, nodes } },
     reason: reasons.at(-1)?.code ?? '',
     from: question.observation.size,
     // While the pool waits, its size is what it should be.
@@ -106,9 +109,9 @@ function failed(
 /** Keeps a pool of nodes level with the pods that want it. */
 export const nodeKind: ScalingKind<NodeTypes> = {
   field: 'nodes',
-  clusterInstants: ['createdAtMs', 'readyChangedAtMs', 'newestAtMs'],
+  clusterInstants: ['createdAtMs', 'readyChangedAtMs', 'drainingAtMs', 'newestAtMs', 'oldestAtMs', 'rolloutAtMs'],
   checkpoint: { schema: NodeCheckpointSchema, of: (state) => state.decider?.checkpoint },
-  restore: (fields, checkpoint) => ({ decider: { checkpoint }, failures: {}, fields }),
+  restore: (fields, checkpoint) => ({ decider: { checkpoint, clocks: [], unmarked: {} }, failures: {}, fields }),
   observe: (state, { policy, pool }) => ({
     state,
     question: { policy, observation: { ...pool, ...state.failures }, state: state.decider },

@@ -21,8 +21,13 @@ interface Run {
   matches: string[];
 }
 
-// Bounds the search for each shape, which keeps the time linear when thousands of nodes are partly full.
-const MAX_OPEN_RUNS = 1024;
+/** Neighbouring runs of nodes, which a pod skips together when none of them has enough of some resource. */
+interface Block {
+  runs: Run[];
+  most: number[];
+}
+
+const RUNS_PER_BLOCK = 32;
 
 function clash(a: Run, b: Run): boolean {
   return a.repels.some((term) => b.matches.includes(term)) || b.repels.some((term) => a.matches.includes(term));
@@ -52,7 +57,7 @@ function fill(nodes: Run, pods: Run): Run[] {
   if (fitting === 0 || clash(nodes, pods)) return [];
   const each = Math.min(fitting, clash(pods, pods) ? 1 : pods.count);
   const whole = Math.min(nodes.count, Math.floor(pods.count / each));
-  const filled = [loaded(nodes, pods, each, whole)];
+  const filled = whole > 0 ? [loaded(nodes, pods, each, whole)] : [];
   nodes.count -= whole;
   pods.count -= whole * each;
   if (pods.count > 0 && nodes.count > 0) {
@@ -63,17 +68,86 @@ function fill(nodes: Run, pods: Run): Run[] {
   return filled;
 }
 
-function largestFirst(groups: Pods[], empty: Amounts): Run[] {
-  const runs = new Map<string, Run & { share: number; key: string }>();
-  for (const { shape, count } of groups) {
-    const amounts = Object.keys(empty).map((name) => shape.requests[name] ?? 0);
-    const key = JSON.stringify([amounts, shape.repels, shape.matches]);
-    const shares = Object.entries(empty).map(([name, free]) => (free > 0 ? (shape.requests[name] ?? 0) / free : 0));
-    const before = runs.get(key)?.count ?? 0;
-    const { repels, matches } = shape;
-    runs.set(key, { key, amounts, repels, matches, count: before + count, share: Math.max(...shares) });
+function blockOf(runs: Run[]): Block {
+  const most = (runs[0]?.amounts ?? []).map((_, at) =>
+    runs.reduce((max, run) => Math.max(max, run.amounts[at] ?? 0), 0),
+  );
+  return { runs, most };
+}
+
+function append(blocks: Block[], runs: Run[]): void {
+  for (const run of runs) {
+    const last = (blocks.at(-1)?.runs.length ?? Infinity) < RUNS_PER_BLOCK ? blocks.pop() : undefined;
+    blocks.push(blockOf([...(last?.runs ?? []), run]));
   }
-  return [...runs.values()].sort((a, b) => b.share - a.share || (a.key < b.key ? -1 : 1));
+}
+
+function fillBlock(block: Block, pods: Run): Block {
+  const before = pods.count;
+  const runs: Run[] = [];
+  for (const nodes of block.runs) {
+    if (pods.count > 0) runs.push(...fill(nodes, pods));
+    if (nodes.count > 0) runs.push(nodes);
+  }
+  return pods.count === before ? block : blockOf(runs);
+}
+
+/** A pool's nodes, which are filled first fit. */
+export interface Packing {
+  /** Puts pods where there is room, and then on up to `mostNew` new nodes. Returns how many found no place. */
+  place(pods: Pods, mostNew: number): number;
+  /** The new nodes so far. */
+  added(): number;
+}
+
+export function startPacking(node: EmptyNode, occupied: Occupied[]): Packing {
+  const names = Object.keys(node.free);
+  const blocks: Block[] = [];
+  let added = 0;
+  append(
+    blocks,
+    occupied.map(({ requested, repels, matches }) => {
+      const amounts = names.map((name) => (node.template.allocatable[name] ?? 0) - (requested[name] ?? 0));
+      return { count: 1, amounts, repels, matches };
+    }),
+  );
+
+  function place({ shape: { requests, repels, matches }, count }: Pods, mostNew: number): number {
+    const pods: Run = { count, amounts: names.map((name) => requests[name] ?? 0), repels, matches };
+    for (const [index, block] of blocks.entries()) {
+      if (pods.count === 0) break;
+      if (room(block.most, pods.amounts) > 0) blocks[index] = fillBlock(block, pods);
+    }
+    const supply = Math.min(mostNew, pods.count);
+    if (supply <= 0) return pods.count;
+    const empty: Run = { count: supply, amounts: Object.values(node.free), repels: [], matches: [] };
+    append(blocks, fill(empty, pods));
+    added += supply - empty.count;
+    return pods.count;
+  }
+
+  return { place, added: () => added };
+}
+
+/** By the largest share of an empty node that a pod takes of any resource. Ties keep their order. */
+export function largestFirst<Group extends { shape: Shape }>(groups: Group[], free: Amounts): Group[] {
+  const offered = Object.entries(free).filter(([, amount]) => amount > 0);
+  const shareOf = ({ shape }: Group): number =>
+    offered.reduce((most, [name, amount]) => Math.max(most, (shape.requests[name] ?? 0) / amount), 0);
+  return groups
+    .map((group) => ({ group, share: shareOf(group) }))
+    .sort((a, b) => b.share - a.share)
+    .map(({ group }) => group);
+}
+
+/** Joins the groups that pack alike, and puts them in an order that does not depend on how they were listed. */
+function merged(groups: Pods[], names: string[]): Pods[] {
+  const alike = new Map<string, Pods>();
+  for (const { shape, count } of groups) {
+    const key = JSON.stringify([names.map((name) => shape.requests[name] ?? 0), shape.repels, shape.matches]);
+    alike.set(key, { shape, count: count + (alike.get(key)?.count ?? 0) });
+  }
+  return [...alike].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, pods]) => pods);
 }
 
 /**
@@ -81,27 +155,8 @@ function largestFirst(groups: Pods[], empty: Amounts): Run[] {
  * Each shape must fit an empty node.
  */
 export function emptyNodesNeeded(groups: Pods[], occupied: Occupied[], node: EmptyNode): number {
-  const names = Object.keys(node.free);
-  const runs = largestFirst(groups, node.free);
-  const smallest = names.map((_, at) => runs.reduce((least, run) => Math.min(least, run.amounts[at] ?? 0), Infinity));
-  const hasRoom = (run: Run): boolean => run.count > 0 && room(run.amounts, smallest) > 0;
-  const supply = Number.MAX_SAFE_INTEGER;
-  const empty: Run = { count: supply, amounts: Object.values(node.free), repels: [], matches: [] };
-  let open = occupied
-    .map(({ requested, repels, matches }) => {
-      const amounts = names.map((name) => (node.template.allocatable[name] ?? 0) - (requested[name] ?? 0));
-      return { count: 1, amounts, repels, matches };
-    })
-    .filter(hasRoom);
-
-  for (const pods of runs) {
-    const next: Run[] = [];
-    for (const nodes of open) {
-      if (pods.count > 0) next.push(...fill(nodes, pods).filter(hasRoom));
-      if (nodes.count > 0) next.push(nodes);
-    }
-    if (pods.count > 0) next.push(...fill(empty, pods).filter(hasRoom));
-    open = next.slice(-MAX_OPEN_RUNS);
-  }
-  return supply - empty.count;
+  if (groups.length === 0) return 0;
+  const packing = startPacking(node, occupied);
+  for (const pods of largestFirst(merged(groups, Object.keys(node.free)), node.free)) packing.place(pods, Infinity);
+  return packing.added();
 }

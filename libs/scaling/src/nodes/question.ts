@@ -1,10 +1,12 @@
 import { InvalidField, type Plain } from '@tideline/contracts';
 import type {
+  ConsolidationPolicy,
   NodeCheckpoint,
   NodeObservation,
   NodePolicy,
   NodeQuestion,
   NodeTemplate,
+  Placement,
   PodShape,
 } from '@tideline/contracts/nodes';
 import {
@@ -19,7 +21,8 @@ import {
 import { DEFAULTS } from '../defaults/index.ts';
 
 /** A policy with its defaults filled in. */
-export type Settings = typeof DEFAULTS.nodes & { minNodes: number; paused: boolean; node: Plain<NodeTemplate> };
+export type Settings = typeof DEFAULTS.nodes &
+  Pick<Plain<NodePolicy>, 'minNodes' | 'paused' | 'headroom' | 'consolidation'> & { node: Plain<NodeTemplate> };
 export type Observation = Plain<NodeObservation>;
 
 export const UNDESCRIBED: Plain<NodeTemplate> = { labels: {}, taints: [], allocatable: {} };
@@ -27,8 +30,9 @@ export const UNDESCRIBED: Plain<NodeTemplate> = { labels: {}, taints: [], alloca
 /** The most names in a `repels` or `matches` list. */
 export const MAX_CLASH_NAMES = 256;
 const MAX_ITEMS = 20_000;
+const MAX_PLACED_GROUPS = 200_000;
 const MAX_POOLS = 100;
-const MAX_RESOURCES = 64;
+export const MAX_RESOURCES = 64;
 const MAX_TAINTS = 64;
 const MAX_DURATION_MS = 4e15;
 
@@ -52,6 +56,25 @@ function checkShape(shape: Plain<PodShape>): void {
   checkClashes(shape);
 }
 
+function checkConsolidation({ threshold, holdMs, slack, evictionsPerHour }: Plain<ConsolidationPolicy>): void {
+  checkAmount('threshold', threshold, 0, 1);
+  checkAmount('holdMs', holdMs, 0, MAX_DURATION_MS);
+  checkAmount('slack', slack, 0, 1);
+  checkCount('evictionsPerHour', evictionsPerHour);
+}
+
+function checkPlacement({ hosts, groups, rolloutAtMs }: Plain<Placement>): void {
+  checkInstant('rolloutAtMs', rolloutAtMs);
+  checkEach('groups', groups, MAX_PLACED_GROUPS, (group) => {
+    checkNested('shape', group.shape, checkShape);
+    checkSize('rules', group.rules, MAX_CLASH_NAMES);
+  });
+  checkEach('hosts', hosts, MAX_ITEMS, (host) => {
+    checkValues('node.allocatable', host.node?.allocatable ?? {});
+    if (!host.pods.every((index) => groups[index])) throw new InvalidField('pods', 'must be indexes into groups');
+  });
+}
+
 function checkPolicy(policy: Plain<NodePolicy>): void {
   checkCount('minNodes', policy.minNodes);
   checkCount('maxNodes', policy.maxNodes ?? DEFAULTS.nodes.maxNodes, policy.minNodes);
@@ -60,6 +83,9 @@ function checkPolicy(policy: Plain<NodePolicy>): void {
     checkAmount(field, policy[field], 0, MAX_DURATION_MS);
   }
   checkNested('node', policy.node, checkTemplate);
+  checkCount('headroom.pods', policy.headroom?.pods);
+  checkValues('headroom.requests', policy.headroom?.requests ?? {});
+  checkNested('consolidation', policy.consolidation, checkConsolidation);
 }
 
 function checkNodes({ nodes }: Observation): void {
@@ -71,8 +97,9 @@ function checkNodes({ nodes }: Observation): void {
     instances.add(node.instance);
     checkCount('pods', node.pods);
     checkCount('finishing', node.finishing);
-    checkInstant('createdAtMs', node.createdAtMs);
-    checkInstant('readyChangedAtMs', node.readyChangedAtMs);
+    for (const field of ['createdAtMs', 'readyChangedAtMs', 'keepUntilAtMs', 'drainingAtMs'] as const) {
+      checkInstant(field, node[field]);
+    }
     checkValues('requested', node.requested);
     checkClashes(node);
   });
@@ -86,6 +113,7 @@ function checkObservation(observation: Observation): void {
     checkInstant(`${field}.failedAtMs`, observation[field]?.failedAtMs);
   }
   checkNodes(observation);
+  checkNested('placement', observation.placement, checkPlacement);
   checkEach('daemons', observation.daemons, MAX_ITEMS, checkShape);
   checkEach('otherPools', observation.otherPools, MAX_POOLS, (pool) => {
     checkNested('node', pool.node, checkTemplate);
@@ -94,6 +122,7 @@ function checkObservation(observation: Observation): void {
     checkCount('count', group.count);
     checkCount('refused', group.refused);
     checkInstant('newestAtMs', group.newestAtMs);
+    checkInstant('oldestAtMs', group.oldestAtMs);
     checkNested('shape', group.shape, checkShape);
   });
 }
@@ -115,17 +144,20 @@ export function readQuestion(question: Plain<NodeQuestion>): [Settings, Observat
   checkNested('observation', observation, checkObservation);
   checkNested('state.checkpoint', question.state?.checkpoint, checkCheckpoint);
   checkInstant('state.removingAtMs', question.state?.removingAtMs);
+  return [settingsOf(policy), observation];
+}
+
+export function settingsOf(policy: Plain<NodePolicy>): Settings {
+  const { minNodes, paused, headroom, consolidation, node = UNDESCRIBED } = policy;
   const setting = (name: keyof typeof DEFAULTS.nodes): number => policy[name] ?? DEFAULTS.nodes[name];
-  const settings = {
-    minNodes: policy.minNodes,
+  return {
+    ...{ minNodes, paused, headroom, consolidation, node },
     maxNodes: setting('maxNodes'),
-    podsPerNode: setting('podsPerNode'),
+    // A low count would buy back each node that consolidation frees.
+    podsPerNode: policy.podsPerNode ?? (consolidation ? DEFAULTS.consolidation : DEFAULTS.nodes).podsPerNode,
     holdMs: setting('holdMs'),
     joinTimeoutMs: setting('joinTimeoutMs'),
     firstBackoffMs: setting('firstBackoffMs'),
     maxBackoffMs: setting('maxBackoffMs'),
-    node: policy.node ?? UNDESCRIBED,
-    paused: policy.paused,
   };
-  return [settings, observation];
 }

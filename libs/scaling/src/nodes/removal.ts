@@ -1,36 +1,35 @@
 import { NodeActionType } from '@tideline/contracts/nodes';
 import { span } from '../basics/wording.ts';
-import { isRemovable, timeOf, withFailure, type Arrivals, type Machine, type Pool } from './pool.ts';
-import { act, namesOf, wait, type Step } from './step.ts';
-import type { Target } from './target.ts';
+import { isRemovable, timeOf, withFailure, type Machine } from './pool.ts';
+import { act, namesOf, PACE_MS, paced, wait, type Plan, type Step } from './step.ts';
 import { counted } from './wording.ts';
 
-/** Between the steps of a removal. It also lets a binding that raced the cordon show up. */
-const PACE_MS = 1000;
-const MAX_RETRY_MS = 30_000;
-/** How long pods that even an empty node refused are left without another. */
-const FUTILE_MS = 1_800_000;
+/** For load balancers to see that a cordoned node is going. */
+const DEREGISTER_MS = 5000;
 
-/** A pool on its way to a target. */
-export type Plan = Pool & Target & { arrivals: Arrivals; removingAtMs: number | undefined };
-
-/** Until when a recently created pod, still without a node, keeps every node in place. */
+/** Until when a pod that is still without a node keeps every node in place. */
 function heldForPodUntilMs(plan: Plan): number | undefined {
   if (plan.observation.size > plan.most) return undefined;
-  const newestMs = plan.demand.waiting.reduce(
-    (latest, group) => Math.max(latest, group.newestAtMs ?? -Infinity),
-    -Infinity,
+  const untilMs = plan.demand.waiting.reduce(
+    (latest, group) => Math.max(latest, (group.newestAtMs ?? -Infinity) + plan.settings.holdMs),
+    plan.trialEndsAtMs ?? -Infinity,
   );
-  const untilMs = newestMs + plan.settings.holdMs;
   return plan.reached(untilMs) ? undefined : untilMs;
+}
+
+/** The nodes that are cordoned for removal. One whose pods are being moved is the move's to deal with. */
+function drainingIn({ observation, checkpoint }: Plan): Machine[] {
+  return observation.nodes.filter((node) => node.draining && node.name !== checkpoint.consolidation?.move?.node);
 }
 
 /** Calls off the removal of nodes that are wanted after all. */
 export function uncordon(plan: Plan): Step | undefined {
-  const { nodes, size } = plan.observation;
-  const draining = nodes.filter((node) => node.draining);
+  const { size } = plan.observation;
+  const draining = drainingIn(plan);
   if (draining.length === 0) return undefined;
-  const surplus = heldForPodUntilMs(plan) === undefined ? Math.max(0, size - plan.target) : 0;
+  // Each new pod is pending for a moment, which is no reason to waste the evictions that emptied a node.
+  const patient = plan.settings.consolidation && plan.demand.waiting.every((group) => group.refused === 0);
+  const surplus = patient || heldForPodUntilMs(plan) === undefined ? Math.max(0, size - plan.target) : 0;
   // A node that is not Ready is of no use to new work, so demand does not save it.
   const going = new Set(draining.filter((node) => node.ready && isRemovable(node)).slice(0, surplus));
   const machines = draining.filter((node) => (node.ready ? !going.has(node) : !isRemovable(node)));
@@ -39,23 +38,23 @@ export function uncordon(plan: Plan): Step | undefined {
   return act(plan, change, 'RemovalCancelled', `Keeping ${namesOf(machines)} after all`);
 }
 
-/** Holds a step back while the last one is recent, or failed recently. */
-function paced(plan: Plan, step: Step): Step {
-  const failure = plan.observation.removalFailure;
-  if (!failure) return plan.reached((plan.removingAtMs ?? -Infinity) + PACE_MS) ? step : { reason: step.reason };
-  const blocked = wait(failure.code === 'DisruptionBudget' ? failure.code : 'RemovalFailed', failure.message);
-  const retryAtMs = failure.failedAtMs + Math.min(MAX_RETRY_MS, PACE_MS * 2 ** failure.attempts);
-  return plan.reached(retryAtMs) ? { ...step, reason: { ...step.reason, ...blocked.reason } } : blocked;
+/** The next step of a removal. Load balancers get their time after the cordon. */
+function push(plan: Plan, step: Step, machines: Machine[]): Step {
+  const cordonedAtMs = machines.reduce((latest, node) => Math.max(latest, node.drainingAtMs ?? -Infinity), -Infinity);
+  const due = plan.reached(cordonedAtMs + Math.min(DEREGISTER_MS, plan.settings.holdMs));
+  return due ? paced(plan, step) : { reason: step.reason };
 }
 
 /** Gives up on nodes that did not join, so that others can be asked for. */
 export function abandon(plan: Plan): Step | undefined {
-  const { size } = plan.observation;
-  const { unfilled, failed } = plan.arrivals;
-  const machines = failed.filter(isRemovable).slice(0, size - unfilled);
+  const { size, providerMin = 0, providerFailure } = plan.observation;
+  // A provider refuses to go below its own minimum.
+  const most = Math.max(0, size - providerMin);
+  const unfilled = Math.min(most, plan.arrivals.unfilled);
+  const machines = plan.arrivals.failed.filter(isRemovable).slice(0, most - unfilled);
   const count = machines.length + unfilled;
   if (count === 0) return undefined;
-  const error = machines.find((machine) => machine.error !== undefined)?.error;
+  const error = machines.find((machine) => machine.error !== undefined)?.error ?? providerFailure;
   const cause = `${counted(count, 'node')} ${error ? `could not be made: ${error}` : 'did not become Ready in time'}`;
   const change = { type: NodeActionType.RELEASE, to: size - count, machines };
   const step = act(plan, change, 'JoinFailed', `${cause}; giving up on ${namesOf(machines) || 'the request'}`);
@@ -81,7 +80,7 @@ export function teardown(plan: Plan): Step {
   const machines = nodes.filter(isRemovable).slice(0, size - staying.length);
   const change = { type: NodeActionType.TEARDOWN, to: staying.length, machines };
   const message = `Idle for the hold; removing ${counted(size - staying.length, 'node')}`;
-  return paced(plan, act(plan, change, 'Teardown', message));
+  return push(plan, act(plan, change, 'Teardown', message), machines);
 }
 
 function releaseOf(plan: Plan, machines: Machine[]): Step {
@@ -89,43 +88,51 @@ function releaseOf(plan: Plan, machines: Machine[]): Step {
   return act(plan, change, 'Release', `Releasing idle ${namesOf(machines)}`);
 }
 
+/** Consolidation has found a place for the add-on pods of a node that it steers. */
+function isSpare({ settings, observation, most }: Plan, node: Machine): boolean {
+  return !settings.consolidation || node.addOns === 0 || node.steered === true || observation.size > most;
+}
+
 function releaseNext(plan: Plan): Step {
   const { observation, checkpoint, nowMs } = plan;
   const idle = observation.nodes.filter(
-    (node) => node.ready && !node.draining && timeOf(checkpoint.nodeIdleAtMs, node.name) !== undefined,
+    (node) =>
+      node.ready && !node.draining && timeOf(checkpoint.nodeIdleAtMs, node.name) !== undefined && isSpare(plan, node),
   );
   const candidates = idle.filter(isRemovable);
   if (candidates.length === 0)
     return idle.length > 0 ? kept(idle) : wait('NoIdleNode', 'No node is idle, so none is released');
   const holdMs = observation.size > plan.most ? 0 : plan.settings.holdMs;
   const dueAtMs = (node: Machine): number => (timeOf(checkpoint.nodeIdleAtMs, node.name) ?? nowMs) + holdMs;
-  const [first] = candidates
+  const due = candidates
     .filter((node) => plan.reached(dueAtMs(node)))
     .sort((a, b) => a.addOns - b.addOns || b.createdAtMs - a.createdAtMs || (a.name < b.name ? -1 : 1));
-  if (!first) {
+  if (due.length === 0) {
     const atMs = candidates.reduce((earliest, node) => Math.min(earliest, dueAtMs(node)), Infinity);
     return wait('Hold', `Releasing a node once it has been idle for ${span(holdMs)}`, atMs);
   }
-  const refused = plan.demand.waiting.filter((group) => group.refused > 0);
-  const remember = {
-    nodeIdleAtMs: Object.fromEntries(Object.keys(checkpoint.nodeIdleAtMs).map((name) => [name, nowMs])),
-    futileUntilAtMs: Object.fromEntries(refused.map((group) => [group.id, nowMs + FUTILE_MS])),
-  };
-  return { ...releaseOf(plan, [first]), remember };
+  // Going one node for each hold feels for the demand's floor. Nodes that were of no use need no such care.
+  if (plan.settings.consolidation ?? Object.keys(checkpoint.stalled).length > 0) {
+    const surplus = observation.size - plan.target - drainingIn(plan).length;
+    return releaseOf(plan, due.slice(0, Math.max(1, surplus)));
+  }
+  const nodeIdleAtMs = Object.fromEntries(Object.keys(checkpoint.nodeIdleAtMs).map((name) => [name, nowMs]));
+  return { ...releaseOf(plan, due.slice(0, 1)), remember: { nodeIdleAtMs } };
 }
 
-/** Removes one idle node at a time. */
+/** Removes idle nodes. */
 export function release(plan: Plan): Step {
   const untilMs = heldForPodUntilMs(plan);
   if (untilMs !== undefined) return wait('PodWaiting', 'Nothing is released while a new pod waits for a node', untilMs);
-  const { nodes, size, removalFailure } = plan.observation;
-  const draining = nodes.filter((node) => node.draining && node.ready);
+  const { size, removalFailure } = plan.observation;
+  const draining = drainingIn(plan).filter((node) => node.ready);
   if (draining.length === 0) {
     const next = releaseNext(plan);
     return next.action ? paced(plan, next) : next;
   }
   // A node that a budget holds must not hold up the others.
   const mayPass = removalFailure?.code === 'DisruptionBudget' && size - draining.length > plan.target;
-  const next = mayPass && plan.reached((plan.removingAtMs ?? -Infinity) + PACE_MS) ? releaseNext(plan) : undefined;
-  return next?.action ? next : paced(plan, releaseOf(plan, draining));
+  const next =
+    mayPass && plan.reached((plan.memory.removingAtMs ?? -Infinity) + PACE_MS) ? releaseNext(plan) : undefined;
+  return next?.action ? next : push(plan, releaseOf(plan, draining), draining);
 }

@@ -14,6 +14,14 @@ export interface NodeFields {
   demand?: number | undefined;
   backoffUntil?: string | undefined;
   unfit?: { pods: string[]; count: number; reason: string }[] | undefined;
+  consolidation?: ConsolidationFields | undefined;
+}
+
+interface ConsolidationFields {
+  steered?: string[] | undefined;
+  moving?: string | undefined;
+  pinned?: { node: string; reason: string }[] | undefined;
+  evictions?: number | undefined;
 }
 
 /** A decision, with what it was made from. */
@@ -29,9 +37,23 @@ const wordsOf = (reasons: Plain<Reason>[]): string => clip(reasons.map(({ messag
 function actionOf({ answer: { action, target, joining }, observation }: Decided): NodeFields['action'] {
   if (action?.type === NodeActionType.UNCORDON) return 'None';
   if (action?.type === NodeActionType.PROVISION) return 'Provision';
-  if (action) return action.type === NodeActionType.TEARDOWN ? 'Teardown' : 'Release';
+  if (action && action.type !== NodeActionType.STEER)
+    return action.type === NodeActionType.TEARDOWN ? 'Teardown' : 'Release';
   if (observation.nodes.some((node) => node.draining)) return target === 0 ? 'Teardown' : 'Release';
   return joining > 0 && target >= observation.size ? 'Provision' : 'None';
+}
+
+function consolidationOf({ observation, answer }: Decided): ConsolidationFields | undefined {
+  if (!observation.placement) return undefined;
+  const saved = answer.state?.checkpoint?.consolidation;
+  const steered = observation.nodes.filter((node) => node.steered && !node.draining).map(({ name }) => name);
+  const pinned = answer.pinned.slice(0, 10).map(({ node, reason }) => ({ node: clip(node), reason: clip(reason) }));
+  return {
+    steered: steered.length > 0 ? steered.sort() : undefined,
+    moving: saved?.move && clip(saved.move.node),
+    pinned: pinned.length > 0 ? pinned : undefined,
+    evictions: saved?.evicted ?? 0,
+  };
 }
 
 export function fieldsOf(decided: Decided): NodeFields {
@@ -49,11 +71,14 @@ export function fieldsOf(decided: Decided): NodeFields {
     demand: answer.demand,
     backoffUntil: timeText(answer.backoffEndsAtMs),
     unfit: unfit.length > 0 ? unfit : undefined,
+    consolidation: consolidationOf(decided),
   };
 }
 
 const TROUBLES = new Set([
   'ProviderUnavailable',
+  'ProviderPaused',
+  'SizePutBack',
   'BackingOff',
   'DisruptionBudget',
   'RemovalFailed',
@@ -68,7 +93,7 @@ export function conditionsOf({ answer, reasons }: Decided): ConditionState[] {
     trouble
       ? { type: 'Ready', status: 'False', reason: trouble.code, message: trouble.message }
       : { type: 'Ready', status: 'True', reason: 'Sizing', message: 'The pool follows its demand' },
-    answer.wanted > 0
+    answer.wanted > 0 && !reasons.some(({ code }) => code === 'NoDemand')
       ? { type: 'Active', status: 'True', reason: 'Demand', message: 'Work wants the pool' }
       : { type: 'Active', status: 'False', reason: 'NoDemand', message: 'Nothing wants a node' },
     cap
@@ -80,18 +105,24 @@ export function conditionsOf({ answer, reasons }: Decided): ConditionState[] {
 /** What sets an action apart from the further steps of the same removal. */
 export function actionKey({ action }: Plain<NodeAnswer>): string | undefined {
   return (
-    action && JSON.stringify([action.type, action.to, action.type === NodeActionType.TEARDOWN || action.instances])
+    action &&
+    JSON.stringify([action.type, action.to, action.type === NodeActionType.TEARDOWN || action.instances, action.move])
   );
+}
+
+const WARNINGS = new Set(['JoinFailed', 'MoveCalledOff']);
+
+function actionEvents({ answer, reasons }: Decided, lastAction: string | undefined): ScalingEvent[] {
+  const reason = reasons.at(-1)?.code ?? '';
+  const isNew = actionKey(answer) !== lastAction || answer.action?.type === NodeActionType.PROVISION;
+  if (!answer.action || !isNew || reason === 'MarkPods') return [];
+  return [{ reason, message: wordsOf(reasons), warning: WARNINGS.has(reason) }];
 }
 
 /** Events for what is new since the status `before`, whose action had the key `lastAction`. */
 export function eventsOf(decided: Decided, before: NodeFields, lastAction: string | undefined): ScalingEvent[] {
-  const { answer, reasons } = decided;
-  const events: ScalingEvent[] = [];
-  const settling = reasons.at(-1)?.code ?? '';
-  if (answer.action && (actionKey(answer) !== lastAction || answer.action.type === NodeActionType.PROVISION)) {
-    events.push({ reason: settling, message: wordsOf(reasons), warning: settling === 'JoinFailed' });
-  }
+  const { reasons } = decided;
+  const events = actionEvents(decided, lastAction);
   const cap = reasons.find(({ code }) => code === 'MaxNodes');
   const wasCapped = (before.wantedNodes ?? 0) > (before.targetNodes ?? 0);
   if (cap && !wasCapped) events.push({ reason: cap.code, message: cap.message, warning: true });
@@ -99,7 +130,7 @@ export function eventsOf(decided: Decided, before: NodeFields, lastAction: strin
   if (fresh)
     events.push({
       reason: 'Unfit',
-      message: `No node could hold ${fresh.pods.join(', ')}: ${fresh.reason}`,
+      message: `No node is held for ${fresh.pods.join(', ')}: ${fresh.reason}`,
       warning: true,
     });
   return events;
@@ -110,7 +141,8 @@ function stateOf(node: Plain<PoolNode>): string {
   if (!node.name) return 'Joining';
   if (node.draining) return 'Draining';
   if (!node.ready) return 'NotReady';
-  return node.cordoned ? 'Cordoned' : 'Ready';
+  if (node.cordoned) return 'Cordoned';
+  return node.steered ? 'Steered' : 'Ready';
 }
 
 export function poolViewOf({ observation, answer }: Decided): Plain<PoolView> {

@@ -69,6 +69,23 @@ describe('packing', () => {
     expect(wanted({ nodes, waiting: [waiting(1, { requests: { cpu: 2 } })] }, sized({ cpu: 4 }))).toBe(3);
   });
 
+  it('uses the room on every one of thousands of nodes', () => {
+    const nodes = Array.from({ length: 3000 }, (_, index) =>
+      node(`n${String(index)}`, { pods: 1, requested: { cpu: 3 } }),
+    );
+    const pods = [waiting(1, { requests: { cpu: 4 } }), waiting(3000, { requests: { cpu: 1 } })];
+    expect(wanted({ nodes, waiting: pods }, sized({ cpu: 4 }))).toBe(3001);
+  });
+
+  it('keeps room for the headroom, in gaps if there are any, and with no demand too', () => {
+    const policy = { ...sized({ cpu: 4 }), headroom: { pods: 3, requests: { cpu: 1 } } };
+    const holding = (cpu: number) => ({ nodes: [node('a', { pods: 1, requested: { cpu } })] });
+    expect([{}, holding(1), holding(2)].map((seen) => wanted(seen, policy))).toEqual([1, 1, 2]);
+    expect(wanted({ waiting: [waiting(6)] }, { headroom: { pods: 3, requests: {} } })).toBe(2);
+    const { answer } = decide({}, { ...policy, headroom: { pods: 1, requests: { cpu: 5 } } });
+    expect(answer).toMatchObject({ wanted: 0, unfit: [{ examples: ['headroom'] }] });
+  });
+
   it('keeps apart two workloads when only one repels the other', () => {
     const pods = [waiting(2, { repels: ['a'] }), waiting(2, { matches: ['a'] })];
     expect(wanted({ waiting: pods }, sized({ cpu: 4 }))).toBe(2);

@@ -1,10 +1,20 @@
 import { clamp } from '../basics/counts.ts';
-import { emptyNodesNeeded } from './packing.ts';
-import { isIdle, timeOf, type Arrivals, type Pool } from './pool.ts';
+import type { Demand } from './demand.ts';
+import { ANY_SHAPE, misfit } from './fit.ts';
+import { emptyNodesNeeded, type Pods } from './packing.ts';
+import { isIdle, type Supply } from './pool.ts';
 import { counted, listed, reason, type Explanation } from './wording.ts';
 
 /** How long the scheduler gets to try its refused pods on a new node. */
-const SETTLE_MS = 10_000;
+export const SETTLE_MS = 10_000;
+
+/** A pool's machines, and the work that wants them. */
+export interface Pool extends Supply {
+  demand: Demand;
+  total: number;
+  /** Whether anything wants the pool. A pod that is shutting down does, but adds nothing to the total. */
+  intent: boolean;
+}
 
 export interface Target {
   wanted: number;
@@ -12,6 +22,8 @@ export interface Target {
   /** The lower and upper bound, the provider's included. */
   least: number;
   most: number;
+  /** The fewest nodes that any packing of the pods could be left with. */
+  floor: number;
   reasons: Explanation[];
 }
 
@@ -21,7 +33,7 @@ function need(code: string, to: number, why: string, values: Record<string, numb
   return { ...reason(code, `${counted(to, 'node')} wanted: ${why}`, { values }), to };
 }
 
-function byCount({ demand: { total }, settings: { podsPerNode } }: Pool): Need {
+function byCount({ total, settings: { podsPerNode } }: Pool): Need {
   if (total === 0) return need('Finishing', 1, 'pods are still shutting down');
   const why = `demand is ${String(total)}, at ${counted(podsPerNode, 'pod')} a node`;
   return need('PodsPerNode', Math.ceil(total / podsPerNode), why, { demand: total, podsPerNode });
@@ -38,35 +50,56 @@ function byAntiAffinity({ demand, observation }: Pool): Need {
   return need('AntiAffinity', largest, `${counted(largest, 'pod')} may not share a node`);
 }
 
-function byRequests({ demand, observation }: Pool): Need | undefined {
-  if (!demand.emptyNode.sized) return undefined;
+function nodesFilled({ demand, observation }: Pool, pods: Pods[]): number {
+  if (!demand.emptyNode.sized) return 0;
   const busy = observation.nodes.filter((node) => node.pods > 0);
   const open = busy.filter((node) => node.ready && !node.cordoned);
-  const nodes = busy.length + emptyNodesNeeded(demand.waiting, open, demand.emptyNode);
-  return need('Requests', nodes, "that is what the pods' requests fill, after the DaemonSets' share");
+  return busy.length + emptyNodesNeeded(pods, open, demand.emptyNode);
 }
 
-function byRefusal(pool: Pool, arrivals: Arrivals): Need | undefined {
+function byRequests(pool: Pool): Need {
+  const why = "that is what the pods' requests fill, after the DaemonSets' share";
+  return need('Requests', nodesFilled(pool, pool.demand.waiting), why);
+}
+
+function byRefusal(pool: Pool): Need | undefined {
   const { nodes, size, stale } = pool.observation;
-  const refused = pool.demand.waiting.filter(
-    (group) => group.refused > 0 && timeOf(pool.checkpoint.futileUntilAtMs, group.id) === undefined,
-  );
+  const refused = pool.demand.waiting.filter((group) => group.refused > 0);
   if (refused.length === 0 || stale) return undefined;
   // A new node would refuse the pod just as the empty one does.
   if (nodes.some((node) => node.ready && !node.cordoned && isIdle(node))) return undefined;
   const count = refused.reduce((sum, group) => sum + group.refused, 0);
   const why = `the scheduler has refused ${counted(count, 'pod')} on every node`;
-  const newestMs = nodes.reduce((latest, node) => Math.max(latest, node.ready ? node.readyChangedAtMs : 0), 0);
-  const settled = arrivals.joining === 0 && pool.reached(newestMs + SETTLE_MS);
+  // A node whose move was called off is as new to the scheduler as one that has joined.
+  const opened = [
+    ...nodes.map((node) => (node.ready ? node.readyChangedAtMs : 0)),
+    ...Object.values(pool.checkpoint.consolidation?.calledOffAtMs ?? {}),
+  ];
+  const newestMs = opened.reduce((a, b) => Math.max(a, b), 0);
+  const moving = pool.checkpoint.consolidation?.move !== undefined;
+  const settled = pool.arrivals.joining === 0 && !moving && pool.reached(newestMs + SETTLE_MS);
   return need('Unschedulable', settled ? size + 1 : size, why, { refused: count });
 }
 
-function largestNeed(pool: Pool, arrivals: Arrivals): Need {
-  if (!pool.demand.intent) return { ...reason('NoDemand', 'Nothing wants a node'), to: 0 };
-  return [byAntiAffinity(pool), byRequests(pool), byRefusal(pool, arrivals)].reduce<Need>(
+function largestNeed(pool: Pool): Need {
+  if (!pool.intent) return { ...reason('NoDemand', 'Nothing wants a node'), to: 0 };
+  return [byAntiAffinity(pool), byRequests(pool), byRefusal(pool)].reduce<Need>(
     (largest, next) => (next && next.to > largest.to ? next : largest),
     byCount(pool),
   );
+}
+
+/** The pods that room is kept for, and why no node could hold one. */
+export function headroomOf({ settings: { headroom }, demand }: Pool): Pods & { problem?: string | undefined } {
+  const tolerations = [{ key: '', effect: '' }];
+  const shape = { ...ANY_SHAPE, tolerations, requests: { ...headroom?.requests, pods: 1 } };
+  const problem = headroom && misfit(shape, demand.emptyNode)?.reason;
+  return { shape, count: problem ? 0 : (headroom?.pods ?? 0), problem };
+}
+
+function byHeadroom(pool: Pool, headroom: Pods, nodesByCount: number): Need {
+  const nodes = Math.max(nodesByCount, nodesFilled(pool, [...pool.demand.waiting, headroom]));
+  return need('Headroom', nodes, `that leaves room for ${counted(headroom.count, 'more pod')}`);
 }
 
 function capReason({ demand, settings }: Pool, wanted: number, most: number): Explanation {
@@ -78,17 +111,20 @@ function capReason({ demand, settings }: Pool, wanted: number, most: number): Ex
   return reason('MaxNodes', message, { from: wanted, to: most, values: { wanted, maxNodes: most } });
 }
 
-export function targetOf(pool: Pool, arrivals: Arrivals): Target {
+export function targetOf(pool: Pool): Target {
   const { settings, observation } = pool;
   const most = Math.min(settings.maxNodes, observation.providerMax ?? Infinity);
   const least = Math.min(most, Math.max(settings.minNodes, observation.providerMin ?? 0));
-  const largest = largestNeed(pool, arrivals);
-  const wanted = largest.to;
-  const reasons: Explanation[] = [largest];
+  const headroom = headroomOf(pool);
+  const nodesByCount = Math.ceil((pool.total + headroom.count) / settings.podsPerNode);
+  const largest = largestNeed(pool);
+  const spare = headroom.count > 0 ? byHeadroom(pool, headroom, nodesByCount) : largest;
+  const wanted = Math.max(largest.to, spare.to);
+  const reasons: Explanation[] = spare.to > largest.to ? [largest, spare] : [largest];
   if (wanted > most) reasons.push(capReason(pool, wanted, most));
   if (wanted < least) {
     const floor = least > settings.minNodes ? "The provider's minimum" : 'minNodes';
     reasons.push(reason('MinNodes', `${floor} keeps ${counted(least, 'node')}`, { from: wanted, to: least }));
   }
-  return { wanted, target: clamp(wanted, least, most), least, most, reasons };
+  return { wanted, target: clamp(wanted, least, most), least, most, floor: Math.max(least, nodesByCount), reasons };
 }

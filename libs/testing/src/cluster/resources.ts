@@ -31,13 +31,14 @@ function builtIn(apiVersion: string, kind: string, traits: Partial<ServedResourc
 export const BUILT_IN: ServedResource[] = [
   ...['Secret', 'ConfigMap', 'ServiceAccount', 'Event', 'LimitRange'].map((kind) => builtIn('v1', kind)),
   ...['Pod', 'Service', 'ResourceQuota', 'PersistentVolumeClaim'].map((kind) => builtIn('v1', kind, { status: true })),
-  ...['Node', 'Namespace'].map((kind) => builtIn('v1', kind, { status: true, namespaced: false })),
+  ...['Node', 'Namespace', 'PersistentVolume'].map((kind) => builtIn('v1', kind, { status: true, namespaced: false })),
   ...['Deployment', 'StatefulSet', 'ReplicaSet'].map((kind) => builtIn('apps/v1', kind, WORKLOAD)),
   builtIn('apps/v1', 'DaemonSet', { status: true, generation: true }),
   ...['Job', 'CronJob'].map((kind) => builtIn('batch/v1', kind, { status: true, generation: true })),
   builtIn('autoscaling/v2', 'HorizontalPodAutoscaler', { status: true }),
   builtIn('policy/v1', 'PodDisruptionBudget', { status: true, generation: true }),
   builtIn('coordination.k8s.io/v1', 'Lease'),
+  builtIn('storage.k8s.io/v1', 'CSINode', { namespaced: false }),
   builtIn('discovery.k8s.io/v1', 'EndpointSlice', { generation: true }),
   builtIn('apiextensions.k8s.io/v1', 'CustomResourceDefinition', { namespaced: false }),
 ];

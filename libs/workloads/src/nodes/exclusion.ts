@@ -1,7 +1,8 @@
 import type { NodeScalerSpec } from '@tideline/api/node-scaler';
 import { unitKey } from './marks.ts';
-import type { OwnerRecord, Unit } from './projections.ts';
+import type { OwnerRecord } from './owner-record.ts';
 import { selects } from './selector.ts';
+import type { Unit } from './unit.ts';
 
 export type Owners = ReadonlyMap<string, OwnerRecord>;
 

@@ -1,16 +1,24 @@
+export { projectQuota, projectRefusal, type RawQuota, type RawRefusal } from './admission.ts';
+export { projectBudget, projectTaskPolicy, type RawBudget } from './disruption.ts';
 export { createExclusion, MAX_OWNER_DEPTH } from './exclusion.ts';
-export { DRAINED_BY_LABEL, DRAINING_ANNOTATION, REMOVED_ANNOTATION, unitKey } from './marks.ts';
+export {
+  DRAINED_BY_LABEL,
+  DRAINING_ANNOTATION,
+  DRAINING_TAINT,
+  REMOVED_ANNOTATION,
+  REPLACED_ANNOTATION,
+  splitReplicaSet,
+  STEERED_TAINT,
+  TEMPLATE_HASH_LABEL,
+  unitKey,
+} from './marks.ts';
 export { membersOf, type Instance, type Member } from './members.ts';
-export { projectCustomResource, projectNode, projectPod, projectWorkload } from './projections.ts';
-export type {
-  NodeRecord,
-  OwnerRecord,
-  PodRecord,
-  RawCustomResource,
-  RawNode,
-  RawPod,
-  RawWorkload,
-  Unit,
-} from './projections.ts';
-export { WORKLOADS } from './resources.ts';
-export { summarise, type ClusterRecords, type Summary } from './summary.ts';
+export { projectNode, type NodeRecord, type RawNode } from './node-record.ts';
+export { projectCustomResource, projectWorkload } from './owner-record.ts';
+export type { OwnerRecord, RawCustomResource, RawWorkload } from './owner-record.ts';
+export { projectPod, type PodRecord, type RawPod } from './pod-record.ts';
+export type { ClusterRecords } from './records.ts';
+export { CLAIMS, CSI_NODES, DISRUPTION_BUDGETS, QUOTAS, VOLUMES, WORKLOADS } from './resources.ts';
+export { summarise, type KnownPool, type Summary } from './summary.ts';
+export type { Unit } from './unit.ts';
+export { projectClaim, projectCsiNode, projectVolume, type Storage } from './volumes.ts';

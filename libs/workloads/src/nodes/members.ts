@@ -1,4 +1,4 @@
-import type { NodeRecord } from './projections.ts';
+import type { NodeRecord } from './node-record.ts';
 
 /** One machine, as its provider knows it. */
 export interface Instance {

@@ -1,14 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { nodeScalerKind, type NodeScaler } from '@tideline/api/node-scaler';
 import { constraintsOf, footprintOf } from './pod-spec.ts';
-import {
-  projectCustomResource,
-  projectNode,
-  projectPod,
-  projectWorkload,
-  type OwnerRecord,
-  type PodRecord,
-} from './projections.ts';
+import { projectCustomResource, projectNode, projectPod, projectWorkload } from './index.ts';
+import type { OwnerRecord, PodRecord } from './index.ts';
 import { summarise } from './summary.ts';
 
 const provider = { clusterApi: { namespace: 'default', machineDeployment: 'pool' } };
@@ -64,10 +58,10 @@ function summary(
   const instances = [{ id: 'i-1', providerId: 'x://ours', nodeName: undefined, joined: false, error: undefined }];
   return summarise(
     { owners, nodes, pods: pods.filter((each) => each !== undefined) },
-    scalerOf('pool', spec),
-    instances,
-    others,
-  );
+    { scaler: scalerOf('pool', spec), size: 1, instances },
+    others.map((scaler) => ({ scaler, size: 0, instances: [] })),
+    0,
+  ).observation;
 }
 
 function demand(...args: Parameters<typeof summary>) {
@@ -175,7 +169,12 @@ describe('shapes', () => {
       containers: [cpu('1'), { resources: { limits: { memory: '1Gi', 'nvidia.com/gpu': 1 } } }],
       overhead: { cpu: '250m' },
     };
-    expect(footprintOf(spec, 'shop').requests).toEqual({ cpu: 2.5, memory: 2 ** 30, 'nvidia.com/gpu': 1, pods: 1 });
+    expect(footprintOf(spec, { namespace: 'shop', labels: {} }).requests).toEqual({
+      cpu: 2.5,
+      memory: 2 ** 30,
+      'nvidia.com/gpu': 1,
+      pods: 1,
+    });
   });
 
   it('puts the node selector into every affinity term', () => {
@@ -209,7 +208,7 @@ describe('shapes', () => {
     expect(waiting).toMatchObject([
       { count: 4, refused: 2, examples: ['shop/a', 'shop/b', 'shop/c'], ignoredBy: ['first'] },
     ]);
-    expect(otherPools).toMatchObject([{ name: 'first', preferred: true }]);
+    expect(otherPools).toMatchObject([{ name: 'first' }]);
   });
 });
 

@@ -3,6 +3,8 @@ import type { Plain } from '@tideline/contracts';
 import type { Resources } from '@tideline/contracts/views';
 import { requestsOf, type PodSpec } from '../nodes/pod-spec.ts';
 
+export { requestsOf };
+
 export interface Owner {
   kind: string;
   name: string;
@@ -46,6 +48,12 @@ export function ownPods<Pod extends OwnedPod>(target: Owner, pods: readonly Pod[
   if (own.length > 0) return own;
   return pods.filter(({ owner }) => !owner || (!POD_OWNERS[target.kind] && owner.kind !== 'Job'));
 }
+
+export const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+// Unusual figures, so that a cost which someone else set is recognised and left alone.
+export const BUSY_COST = '1000003';
+/** For a pod on a node that its pool can do without. */
+export const STEERED_COST = '-1000003';
 
 export function isMarkedBusy(annotation: string | undefined): boolean {
   const value = annotation?.trim().toLowerCase() ?? '';

@@ -1,11 +1,8 @@
 import { hasStatus, KubeError, PODS, type CallOptions, type Kube, type KubeObject } from '@tideline/kube';
+import { BUSY_COST, DELETION_COST as COST, STEERED_COST } from '@tideline/workloads/pods';
 import { controllerOf, isMarkedBusy, ownPods, safeReplicas, type LivePod } from '@tideline/workloads/pods';
 import { Refusal } from '../refusal.ts';
 import { readScale, type ScaleTarget } from './write-scale.ts';
-
-const COST = 'controller.kubernetes.io/pod-deletion-cost';
-// An unusual figure, so that a cost which someone else set is recognised and left alone.
-const BUSY_COST = '1000003';
 
 export const BUSY_PODS_UNPROTECTED = 'BusyPodsUnprotected';
 
@@ -38,7 +35,7 @@ function isLive({ metadata, status }: RawPod): boolean {
 function costChange({ metadata, busy, owner }: Pod): string | null | undefined {
   const cost = metadata.annotations?.[COST];
   // A StatefulSet goes by ordinals alone.
-  if (busy) return cost === undefined && owner?.kind !== 'StatefulSet' ? BUSY_COST : undefined;
+  if (busy) return (cost ?? STEERED_COST) === STEERED_COST && owner?.kind !== 'StatefulSet' ? BUSY_COST : undefined;
   return cost === BUSY_COST ? null : undefined;
 }
 

@@ -4,7 +4,7 @@ import { NODES, type KubeObject } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
 import { backoffMs, type Cancel } from '@tideline/timing';
 import type { ActuatorContext } from '../kind.ts';
-import { uncordon } from './drain.ts';
+import { unmark } from './node-marks.ts';
 
 // Longer than a decision lives, so that a cordon which was still on its way is found too.
 const LOOK_AGAIN_MS = 20_000;
@@ -16,10 +16,10 @@ async function sweep({ kube }: ActuatorContext): Promise<void> {
   // Listed after the nodes, so that a NodeScaler that is missing here is gone rather than new.
   const living = new Set((await kube.list<KubeObject>(NODE_SCALERS, {})).map(({ metadata }) => metadata.uid));
   const abandoned = nodes.filter(({ metadata }) => !living.has(metadata.labels?.[DRAINED_BY_LABEL] ?? ''));
-  await Promise.all(abandoned.map((node) => uncordon({ kube, call: {} }, node)));
+  await Promise.all(abandoned.map((node) => unmark({ kube, call: {} }, node)));
 }
 
-/** Lifts the cordons of NodeScalers that were deleted in mid-drain. Unlike a finalizer, it cannot hold up a deletion. */
+/** Takes off the marks of NodeScalers that were deleted. Unlike a finalizer, it cannot hold up a deletion. */
 export function liftAbandonedDrains(context: ActuatorContext): Cancel {
   const { kube, clock, telemetry } = context;
   const scalers = kube.openStore<KubeObject, string>({

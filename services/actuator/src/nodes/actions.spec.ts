@@ -45,7 +45,7 @@ async function actorFor(name: string, spec: object) {
     spec,
   });
   return (type: NodeActionType, from: number, to: number, instances: string[] = []) =>
-    kind.apply(scaler, { case: 'nodes', value: { type, from, to, instances, claimSequence: 0 } }, {});
+    kind.apply(scaler, { case: 'nodes', value: { type, from, to, instances, claimSequence: 0, nodes: [] } }, {});
 }
 
 async function poolOf(name: string, size: number, spec: object = {}) {

@@ -7,6 +7,7 @@ import type { ActuatedKind, ActuatorContext } from '../kind.ts';
 import { createRecords } from '../records.ts';
 import { Refusal } from '../refusal.ts';
 import { liftAbandonedDrains } from './abandoned-drains.ts';
+import { pushMove, steerNodes } from './consolidation.ts';
 import type { NodeOrder } from './order.ts';
 import { provision } from './provision.ts';
 import { cancelRemoval, pushRemoval } from './removal.ts';
@@ -19,6 +20,8 @@ export function createNodeScalerKind(context: ActuatorContext, options?: Provide
     [NodeActionType.RELEASE, pushRemoval],
     [NodeActionType.TEARDOWN, pushRemoval],
     [NodeActionType.UNCORDON, cancelRemoval],
+    [NodeActionType.STEER, steerNodes],
+    [NodeActionType.MOVE, pushMove],
   ]);
 
   return {
@@ -28,7 +31,7 @@ export function createNodeScalerKind(context: ActuatorContext, options?: Provide
     async apply(scaler, { case: name, value: action }, call) {
       if (name !== 'nodes') throw new InvalidField('action', 'a NodeScaler takes only nodes');
       const carryOut = steps.get(action.type);
-      if (!carryOut) throw new InvalidField('nodes.type', 'use PROVISION, RELEASE, TEARDOWN or UNCORDON');
+      if (!carryOut) throw new InvalidField('nodes.type', 'use PROVISION, RELEASE, TEARDOWN, UNCORDON, STEER or MOVE');
       if (scaler.spec.pause) throw new Refusal('Paused', 'the NodeScaler is paused');
       // Actions are rare, and a connection of its own leaves nothing to clean up when a NodeScaler goes.
       const provider = openProvider(scaler.spec.provider, context, { ...options, withTemplate: false });

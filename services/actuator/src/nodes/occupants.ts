@@ -7,10 +7,10 @@ import {
   WORKLOADS,
   type OwnerRecord,
   type PodRecord,
-  type RawPod,
   type Unit,
 } from '@tideline/workloads/nodes';
-import { hasStatus, PODS, type KubeObject } from '@tideline/kube';
+import { hasStatus, type KubeObject } from '@tideline/kube';
+import { podsOn } from './node-marks.ts';
 import type { NodeOrder } from './order.ts';
 
 /** A pod that would not go with its node. */
@@ -47,10 +47,12 @@ async function isWork(order: NodeOrder, pod: Unit): Promise<boolean> {
 /** Reads from the API server, not from a watch, what is on the node right now. */
 export async function occupantsOf(order: NodeOrder, node: string): Promise<Occupant[]> {
   const occupants: Occupant[] = [];
-  for (const raw of await order.kube.list<RawPod>(PODS, { fieldSelector: `spec.nodeName=${node}` }, order.call)) {
+  for (const raw of await podsOn(order, node)) {
     const pod = projectPod(raw);
     if (!pod || pod.follows || pod.state === 'succeeded') continue;
-    occupants.push({ ...pod, uid: raw.metadata.uid, isWork: await isWork(order, pod) });
+    // A pod that has never started holds no work, and its set makes it again.
+    const futile = pod.stuck !== undefined && pod.set !== undefined;
+    occupants.push({ ...pod, uid: raw.metadata.uid, isWork: !futile && (await isWork(order, pod)) });
   }
   return occupants;
 }

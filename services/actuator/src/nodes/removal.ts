@@ -1,54 +1,30 @@
 import { boundsOf } from '@tideline/api/node-scaler';
-import { DRAINED_BY_LABEL, membersOf, projectNode, REMOVED_ANNOTATION, type RawNode } from '@tideline/workloads/nodes';
+import { DRAINED_BY_LABEL, projectNode, REMOVED_ANNOTATION } from '@tideline/workloads/nodes';
 import { NODES } from '@tideline/kube';
-import type { Removal } from '@tideline/node-providers';
 import { Refusal } from '../refusal.ts';
-import { drain, uncordon, type DrainResult } from './drain.ts';
+import { drain, type DrainResult } from './drain.ts';
+import { resolve, type Machines } from './machines.ts';
+import { unmark } from './node-marks.ts';
 import type { NodeOrder } from './order.ts';
-
-type Machines = Removal['machines'];
 
 /** Keeps one step of a large teardown well within the life of its decision. */
 const NODES_PER_STEP = 32;
 
-/** The machines that the action names. Only the provider's word makes a node the pool's. */
-async function resolve({
-  kube,
-  call,
-  reading,
-  action,
-}: NodeOrder): Promise<{ machines: Machines; known: number } & Pick<Removal, 'strangers' | 'removed'>> {
-  const nodes = await kube.list<RawNode>(NODES, {}, call);
-  const byName = new Map<string | undefined, RawNode>(nodes.map((node) => [node.metadata.name, node]));
-  const members = new Map(
-    membersOf(reading.instances, nodes.map(projectNode)).map((member) => [member.instance.id, member]),
-  );
-  const machines = [...new Set(action.instances)].map((id) => {
-    const member = members.get(id);
-    if (!member) throw new Refusal('Stale', `${id} is not one of the pool's machines`);
-    return { instance: member.instance, node: byName.get(member.node?.name) };
-  });
-  const ours = new Set(members.values().map(({ node }) => node?.name));
-  const strangers = nodes.filter((node) => !ours.has(node.metadata.name) && !projectNode(node).removed);
-  const removed = new Set(reading.instances.map(({ id }) => id)).difference(members);
-  return { machines, known: members.size, strangers, removed };
-}
-
 export async function cancelRemoval(order: NodeOrder): Promise<void> {
-  const { machines } = await resolve(order);
+  const { machines } = await resolve(order, order.action.instances);
   await order.provider.spare(
     machines.map(({ instance }) => instance),
     order.call,
   );
-  for (const { node } of machines) if (node) await uncordon(order, node);
+  for (const { node } of machines) if (node) await unmark(order, node);
 }
 
-function checkBounds({ action: { to }, scaler }: NodeOrder, machines: Machines, unfilled: number): void {
+function checkBounds({ action: { to, instances }, scaler }: NodeOrder, machines: Machines, unfilled: number): void {
   const { minNodes } = boundsOf(scaler.spec);
   // A node that does not work may go below the minimum, to make room for one that does.
   const least = machines.some(({ node }) => node && projectNode(node).ready) ? minNodes : 0;
   if (to >= least && unfilled >= 0) return;
-  const message = `cannot reach ${String(to)} by removing ${String(machines.length)} with minNodes ${String(minNodes)}`;
+  const message = `cannot reach ${String(to)} by removing ${String(instances.length)} with minNodes ${String(minNodes)}`;
   throw new Refusal('OutOfBounds', message);
 }
 
@@ -70,22 +46,23 @@ async function markRemoved({ kube, clock, provider }: NodeOrder, deleted: Machin
 export async function pushRemoval(order: NodeOrder): Promise<void> {
   const { call, clock, provider, action } = order;
   const { indivisible } = order.reading;
-  const { machines, known, strangers, removed } = await resolve(order);
-  const unfilled = action.from - action.to - machines.length;
-  checkBounds(order, machines, unfilled);
-  if (unfilled > Math.max(0, action.from - known)) throw new Refusal('Stale', 'a machine has arrived since');
-  // Refused here, so that no node is drained in vain.
-  if (indivisible && machines.length > 0 && action.to > 0) throw new Refusal('ProviderRefused', indivisible);
-
+  const instances = [...new Set(action.instances)];
   // The start moves on, so that nodes that are stuck do not keep the others from their turn.
-  const start = machines.length > NODES_PER_STEP ? clock.now() % machines.length : 0;
-  const batch = [...machines.slice(start), ...machines.slice(0, start)].slice(
+  const start = instances.length > NODES_PER_STEP ? clock.now() % instances.length : 0;
+  const turn = [...instances.slice(start), ...instances.slice(0, start)].slice(
     0,
     indivisible ? undefined : NODES_PER_STEP,
   );
+  const unfilled = action.from - action.to - instances.length;
+  const { machines: batch, known, strangers, removed } = await resolve(order, turn, unfilled > 0);
+  checkBounds(order, batch, unfilled);
+  if (unfilled > Math.max(0, action.from - known)) throw new Refusal('Stale', 'a machine has arrived since');
+  // Refused here, so that no node is drained in vain.
+  if (indivisible && batch.length > 0 && action.to > 0) throw new Refusal('ProviderRefused', indivisible);
+
   const results = await Promise.all(batch.map((machine) => step(order, machine)));
   const empty = batch.filter((_, index) => results[index] === 'empty');
-  if (indivisible ? empty.length === machines.length : empty.length + unfilled > 0) {
+  if (indivisible ? empty.length === batch.length : empty.length + unfilled > 0) {
     const onDeleted = (): Promise<void> => markRemoved(order, empty);
     await provider.remove({ from: action.from, machines: empty, unfilled, strangers, removed, onDeleted }, call);
   }

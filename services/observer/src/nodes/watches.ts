@@ -1,21 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
-import { boundsOf, poolKeyOf, toNodePolicy, type NodeScaler } from '@tideline/api/node-scaler';
+import { boundsOf, poolKeyOf, type NodeScaler } from '@tideline/api/node-scaler';
+import { NodeActionType } from '@tideline/contracts/nodes';
 import { summarise } from '@tideline/workloads/nodes';
 import { hasStatus } from '@tideline/kube';
-import { openProvider, type ProviderOptions } from '@tideline/node-providers';
+import { openProvider, type PoolReading, type ProviderOptions } from '@tideline/node-providers';
 import type { Cancel } from '@tideline/timing';
 import type { Interruption, PolicyWatches } from '@tideline/controller';
 import type { NodeTypes } from '@tideline/scaling/nodes';
 import type { ObserverContext } from '../context.ts';
 import type { Watch } from '../watches.ts';
-import type { ClusterView, ViewListener } from './cluster-view.ts';
+import type { ClusterView, ViewCluster } from './cluster-view.ts';
 import { readabilityOf, watchCustomResource, type CustomResourceWatch } from './custom-resources.ts';
+import type { Pools } from './pools.ts';
 import { pollProvider, type ProviderPoller } from './provider-poller.ts';
 
 /** What the watches of all NodeScalers share. */
 export interface NodesContext extends ObserverContext {
   scalers: Watch<NodeScaler>;
-  viewCluster(listener: ViewListener): ClusterView;
+  viewCluster: ViewCluster;
+  pools: Pools;
   options: ProviderOptions | undefined;
 }
 
@@ -34,14 +37,38 @@ function driversOf(scalers: Iterable<NodeScaler>): Map<string, NodeScaler> {
   return new Map(youngestFirst.map((scaler) => [poolKeyOf(scaler.spec), scaler]));
 }
 
+/** What of one NodeScaler bears on the division of pods between all. */
+function bearingOf(scaler: NodeScaler | undefined): string {
+  const { backoffUntil, unfit, lastDecision } = scaler?.status ?? {};
+  return JSON.stringify([scaler?.metadata.generation, backoffUntil, unfit, lastDecision?.reason]);
+}
+
+function providedBy({
+  size,
+  min,
+  max,
+  paused,
+  failure,
+}: PoolReading): Partial<NodeTypes['input']['pool']> & { size: number } {
+  return { size, providerMin: min, providerMax: max, providerPaused: paused, providerFailure: failure };
+}
+
 function unsynced({ error }: ClusterView): Interruption {
   if (!error) return { next: 'wait' };
   return report(hasStatus(error, 403) ? 'Forbidden' : 'WatchFailed', `Cannot watch the cluster: ${error.message}`);
 }
 
-export function watchPool(context: NodesContext, first: NodeScaler, enqueue: () => void): PoolWatches {
-  const { clock, scalers } = context;
+export function watchPool(
+  context: NodesContext,
+  first: NodeScaler,
+  enqueue: () => void,
+  checkpoint: () => NodeTypes['checkpoint'] | undefined,
+): PoolWatches {
+  const { clock, scalers, pools } = context;
+  const { name } = first.metadata;
   let scaler = first;
+  let askedFor: number | undefined;
+  let purchasesSeen = 0;
   let summaryMs = 0;
   let cancelGather: Cancel | undefined;
 
@@ -52,22 +79,36 @@ export function watchPool(context: NodesContext, first: NodeScaler, enqueue: () 
     });
   }
 
+  function providerChanged(): void {
+    enqueue();
+    pools.announce(name);
+  }
+
   const openPoller = (): ProviderPoller =>
-    pollProvider(openProvider(scaler.spec.provider, context, context.options), clock, enqueue);
+    pollProvider(openProvider(scaler.spec.provider, context, context.options), clock, providerChanged);
   const openCustom = (): CustomResourceWatch[] =>
     (scaler.spec.customResources ?? []).map((kind) => watchCustomResource(context, kind, changed));
   let poller = openPoller();
   let custom = openCustom();
-  const cluster = context.viewCluster({
-    changed,
-    nodesMoved: () => {
-      poller.hurry();
-    },
-  });
+  const nodesMoved = (): void => {
+    poller.hurry();
+  };
+  const openView = (): ClusterView =>
+    context.viewCluster({ changed, nodesMoved }, scaler.spec.consolidation !== undefined);
+  let cluster = openView();
   const subscriptions = [
+    pools.join(name, {
+      changed,
+      state: () => ({
+        reading: poller.latest().reading,
+        error: poller.latest().error,
+        askedFor,
+        checkpoint: checkpoint(),
+      }),
+    }),
     scalers.onHealth(changed),
     scalers.subscribe((_, current, previous) => {
-      if (current?.metadata.generation !== previous?.metadata.generation) changed();
+      if (bearingOf(current) !== bearingOf(previous)) changed();
     }),
   ];
 
@@ -84,30 +125,40 @@ export function watchPool(context: NodesContext, first: NodeScaler, enqueue: () 
     const { reading, error, outdated } = poller.latest();
     const states = custom.map((watch) => watch.health().state);
     if (outdated || states.includes('starting')) return { next: 'wait' };
+    askedFor = undefined;
     if (!reading) return report('ProviderUnavailable', `The provider cannot be read: ${error ?? ''}`);
 
     const startMs = clock.monotonic();
     const records = cluster.records();
     records.owners = records.owners.concat(...custom.map((watch) => watch.values()));
-    const summary = summarise(
+    const nowMs = clock.now();
+    const others = [...drivers.values()]
+      .filter((other) => other !== driver)
+      .map((other) => pools.describe(other, nowMs));
+    const { policy, observation } = summarise(
       records,
-      scaler,
-      reading.instances,
-      [...drivers.values()].filter((other) => other !== driver),
+      pools.describe({ ...driver, spec: scaler.spec }, nowMs),
+      others,
+      nowMs,
     );
+    purchasesSeen = pools.purchases;
     summaryMs = clock.monotonic() - startMs;
     const stale =
       !cluster.fresh || !scalers.fresh || states.some((state) => state !== 'watching' && state !== 'absent');
-    const provided = { size: reading.size, providerMin: reading.min, providerMax: reading.max, providerError: error };
-    const input = { policy: toNodePolicy(scaler.spec), pool: { ...summary, ...provided, stale } };
+    const input = { policy, pool: { ...observation, ...providedBy(reading), providerError: error, stale } };
     return { next: 'decide', input, decider: scaler.spec.decider };
   }
 
   return {
     read,
     update(next) {
-      const { provider, customResources } = scaler.spec;
+      const { provider, customResources, consolidation } = scaler.spec;
       scaler = next;
+      if (!consolidation !== !next.spec.consolidation) {
+        const last = cluster;
+        cluster = openView();
+        last.close();
+      }
       if (!isDeepStrictEqual(provider, next.spec.provider)) {
         poller.close();
         poller = openPoller();
@@ -123,8 +174,17 @@ export function watchPool(context: NodesContext, first: NodeScaler, enqueue: () 
       const { nodes: current, readyNodes: ready, targetNodes: desired } = fields;
       return { capacity: { target: poolKeyOf(scaler.spec), current, ready, desired, min, max }, signals: [], pool };
     },
-    acted: () => {
-      poller.invalidate();
+    // Two pools that decided on different views of the pods could both buy for the same ones.
+    isOutdated({ case: kind, value: action }) {
+      if (kind !== 'nodes' || action.type !== NodeActionType.PROVISION) return undefined;
+      if (purchasesSeen !== pools.purchases) return Promise.resolve(true);
+      pools.purchases += 1;
+      askedFor = action.to;
+      return undefined;
+    },
+    acted({ case: kind, value: action }) {
+      if (kind === 'nodes' && action.from !== action.to) poller.invalidate();
+      else enqueue();
     },
     close() {
       for (const cancel of [...subscriptions, cancelGather]) cancel?.();

@@ -8,13 +8,15 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { SchedulePolicy } from "./policy_pb.ts";
+import { file_tideline_v1_policy } from "./policy_pb.ts";
 import type { Message, UnknownEnum } from "@bufbuild/protobuf";
 
 /**
  * Describes the file tideline/v1/nodes.proto.
  */
 export const file_tideline_v1_nodes: GenFile = /*@__PURE__*/
-  fileDesc("Chd0aWRlbGluZS92MS9ub2Rlcy5wcm90bxILdGlkZWxpbmUudjEioAEKDE5vZGVRdWVzdGlvbhInCgZwb2xpY3kYASABKAsyFy50aWRlbGluZS52MS5Ob2RlUG9saWN5EjEKC29ic2VydmF0aW9uGAIgASgLMhwudGlkZWxpbmUudjEuTm9kZU9ic2VydmF0aW9uEioKBXN0YXRlGAMgASgLMhYudGlkZWxpbmUudjEuTm9kZVN0YXRlSACIAQFCCAoGX3N0YXRlIvICCgpOb2RlUG9saWN5EhEKCW1pbl9ub2RlcxgBIAEoBRIWCgltYXhfbm9kZXMYAiABKAVIAIgBARIaCg1wb2RzX3Blcl9ub2RlGAMgASgFSAGIAQESFAoHaG9sZF9tcxgEIAEoAUgCiAEBEhwKD2pvaW5fdGltZW91dF9tcxgFIAEoAUgDiAEBEh0KEGZpcnN0X2JhY2tvZmZfbXMYBiABKAFIBIgBARIbCg5tYXhfYmFja29mZl9tcxgHIAEoAUgFiAEBEiwKBG5vZGUYCCABKAsyGS50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGVIBogBARIOCgZwYXVzZWQYCSABKAhCDAoKX21heF9ub2Rlc0IQCg5fcG9kc19wZXJfbm9kZUIKCghfaG9sZF9tc0ISChBfam9pbl90aW1lb3V0X21zQhMKEV9maXJzdF9iYWNrb2ZmX21zQhEKD19tYXhfYmFja29mZl9tc0IHCgVfbm9kZSKRAgoMTm9kZVRlbXBsYXRlEjUKBmxhYmVscxgBIAMoCzIlLnRpZGVsaW5lLnYxLk5vZGVUZW1wbGF0ZS5MYWJlbHNFbnRyeRImCgZ0YWludHMYAiADKAsyFi50aWRlbGluZS52MS5Ob2RlVGFpbnQSPwoLYWxsb2NhdGFibGUYAyADKAsyKi50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGUuQWxsb2NhdGFibGVFbnRyeRotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGjIKEEFsbG9jYXRhYmxlRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ASI3CglOb2RlVGFpbnQSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJEg4KBmVmZmVjdBgDIAEoCSKaBAoPTm9kZU9ic2VydmF0aW9uEgwKBHNpemUYASABKAUSJAoFbm9kZXMYAiADKAsyFS50aWRlbGluZS52MS5Qb29sTm9kZRIpCgd3YWl0aW5nGAMgAygLMhgudGlkZWxpbmUudjEuV2FpdGluZ1BvZHMSJgoHZGFlbW9ucxgEIAMoCzIVLnRpZGVsaW5lLnYxLlBvZFNoYXBlEhQKDHVucmVjb25jaWxlZBgFIAEoBRIrCgtvdGhlcl9wb29scxgGIAMoCzIWLnRpZGVsaW5lLnYxLk90aGVyUG9vbBINCgVzdGFsZRgHIAEoCBIbCg5wcm92aWRlcl9lcnJvchgIIAEoCUgAiAEBEhkKDHByb3ZpZGVyX21pbhgJIAEoBUgBiAEBEhkKDHByb3ZpZGVyX21heBgKIAEoBUgCiAEBEj4KEXByb3Zpc2lvbl9mYWlsdXJlGAsgASgLMh4udGlkZWxpbmUudjEuTm9kZUFjdGlvbkZhaWx1cmVIA4gBARI8Cg9yZW1vdmFsX2ZhaWx1cmUYDCABKAsyHi50aWRlbGluZS52MS5Ob2RlQWN0aW9uRmFpbHVyZUgEiAEBQhEKD19wcm92aWRlcl9lcnJvckIPCg1fcHJvdmlkZXJfbWluQg8KDV9wcm92aWRlcl9tYXhCFAoSX3Byb3Zpc2lvbl9mYWlsdXJlQhIKEF9yZW1vdmFsX2ZhaWx1cmUijAMKCFBvb2xOb2RlEhAKCGluc3RhbmNlGAEgASgJEgwKBG5hbWUYAiABKAkSFQoNY3JlYXRlZF9hdF9tcxgDIAEoARINCgVyZWFkeRgEIAEoCBIbChNyZWFkeV9jaGFuZ2VkX2F0X21zGAUgASgBEhAKCGNvcmRvbmVkGAYgASgIEhAKCGRyYWluaW5nGAcgASgIEgwKBGtlZXAYCCABKAgSDAoEcG9kcxgJIAEoBRIRCglmaW5pc2hpbmcYCiABKAUSDwoHYWRkX29ucxgLIAEoBRIPCgdhd2FpdGVkGAwgASgIEjcKCXJlcXVlc3RlZBgNIAMoCzIkLnRpZGVsaW5lLnYxLlBvb2xOb2RlLlJlcXVlc3RlZEVudHJ5Eg4KBnJlcGVscxgOIAMoCRIPCgdtYXRjaGVzGA8gAygJEhIKBWVycm9yGBAgASgJSACIAQEaMAoOUmVxdWVzdGVkRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4AUIICgZfZXJyb3IisQEKC1dhaXRpbmdQb2RzEgoKAmlkGAEgASgJEiQKBXNoYXBlGAIgASgLMhUudGlkZWxpbmUudjEuUG9kU2hhcGUSDQoFY291bnQYAyABKAUSDwoHcmVmdXNlZBgEIAEoBRIZCgxuZXdlc3RfYXRfbXMYBSABKAFIAIgBARIQCghleGFtcGxlcxgGIAMoCRISCgppZ25vcmVkX2J5GAcgAygJQg8KDV9uZXdlc3RfYXRfbXMi6gEKCFBvZFNoYXBlEjUKCHJlcXVlc3RzGAEgAygLMiMudGlkZWxpbmUudjEuUG9kU2hhcGUuUmVxdWVzdHNFbnRyeRIkCgV0ZXJtcxgCIAMoCzIVLnRpZGVsaW5lLnYxLk5vZGVUZXJtEi8KC3RvbGVyYXRpb25zGAMgAygLMhoudGlkZWxpbmUudjEuUG9kVG9sZXJhdGlvbhIOCgZyZXBlbHMYBCADKAkSDwoHbWF0Y2hlcxgFIAMoCRovCg1SZXF1ZXN0c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAEiPwoITm9kZVRlcm0SMwoMcmVxdWlyZW1lbnRzGAEgAygLMh0udGlkZWxpbmUudjEuTGFiZWxSZXF1aXJlbWVudCJBChBMYWJlbFJlcXVpcmVtZW50EgsKA2tleRgBIAEoCRIQCghvcGVyYXRvchgCIAEoCRIOCgZ2YWx1ZXMYAyADKAkiSgoNUG9kVG9sZXJhdGlvbhILCgNrZXkYASABKAkSEgoFdmFsdWUYAiABKAlIAIgBARIOCgZlZmZlY3QYAyABKAlCCAoGX3ZhbHVlImMKCU90aGVyUG9vbBIMCgRuYW1lGAEgASgJEiwKBG5vZGUYAiABKAsyGS50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGVIAIgBARIRCglwcmVmZXJyZWQYAyABKAhCBwoFX25vZGUiWgoRTm9kZUFjdGlvbkZhaWx1cmUSFAoMZmFpbGVkX2F0X21zGAEgASgBEgwKBGNvZGUYAiABKAkSDwoHbWVzc2FnZRgDIAEoCRIQCghhdHRlbXB0cxgEIAEoBSKAAQoJTm9kZVN0YXRlEjQKCmNoZWNrcG9pbnQYASABKAsyGy50aWRlbGluZS52MS5Ob2RlQ2hlY2twb2ludEgAiAEBEhsKDnJlbW92aW5nX2F0X21zGAIgASgBSAGIAQFCDQoLX2NoZWNrcG9pbnRCEQoPX3JlbW92aW5nX2F0X21zIrIECg5Ob2RlQ2hlY2twb2ludBIXCgppZGxlX2F0X21zGAEgASgBSACIAQESRgoPbm9kZV9pZGxlX2F0X21zGAIgAygLMi0udGlkZWxpbmUudjEuTm9kZUNoZWNrcG9pbnQuTm9kZUlkbGVBdE1zRW50cnkSQwoNam9pbmluZ19hdF9tcxgDIAMoCzIsLnRpZGVsaW5lLnYxLk5vZGVDaGVja3BvaW50LkpvaW5pbmdBdE1zRW50cnkSEAoIdW5maWxsZWQYBCABKAUSGwoOdW5maWxsZWRfYXRfbXMYBSABKAFIAYgBARIuCgdiYWNrb2ZmGAYgASgLMhgudGlkZWxpbmUudjEuTm9kZUJhY2tvZmZIAogBARJMChJmdXRpbGVfdW50aWxfYXRfbXMYByADKAsyMC50aWRlbGluZS52MS5Ob2RlQ2hlY2twb2ludC5GdXRpbGVVbnRpbEF0TXNFbnRyeRozChFOb2RlSWRsZUF0TXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBGjIKEEpvaW5pbmdBdE1zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ARo2ChRGdXRpbGVVbnRpbEF0TXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBQg0KC19pZGxlX2F0X21zQhEKD191bmZpbGxlZF9hdF9tc0IKCghfYmFja29mZiJECgtOb2RlQmFja29mZhIQCghmYWlsdXJlcxgBIAEoBRIUCgxmYWlsZWRfYXRfbXMYAiABKAESDQoFY2F1c2UYAyABKAkimwIKCk5vZGVBbnN3ZXISLAoGYWN0aW9uGAEgASgLMhcudGlkZWxpbmUudjEuTm9kZUFjdGlvbkgAiAEBEioKBXN0YXRlGAIgASgLMhYudGlkZWxpbmUudjEuTm9kZVN0YXRlSAGIAQESDgoGdGFyZ2V0GAMgASgFEg4KBndhbnRlZBgEIAEoBRIOCgZkZW1hbmQYBSABKAUSDwoHam9pbmluZxgGIAEoBRIfChJiYWNrb2ZmX2VuZHNfYXRfbXMYByABKAFIAogBARIlCgV1bmZpdBgIIAMoCzIWLnRpZGVsaW5lLnYxLlVuZml0UG9kc0IJCgdfYWN0aW9uQggKBl9zdGF0ZUIVChNfYmFja29mZl9lbmRzX2F0X21zIjwKCVVuZml0UG9kcxIQCghleGFtcGxlcxgBIAMoCRINCgVjb3VudBgCIAEoBRIOCgZyZWFzb24YAyABKAkifAoKTm9kZUFjdGlvbhIpCgR0eXBlGAEgASgOMhsudGlkZWxpbmUudjEuTm9kZUFjdGlvblR5cGUSDAoEZnJvbRgCIAEoBRIKCgJ0bxgDIAEoBRIRCglpbnN0YW5jZXMYBCADKAkSFgoOY2xhaW1fc2VxdWVuY2UYBSABKA0qrgEKDk5vZGVBY3Rpb25UeXBlEiAKHE5PREVfQUNUSU9OX1RZUEVfVU5TUEVDSUZJRUQQABIeChpOT0RFX0FDVElPTl9UWVBFX1BST1ZJU0lPThABEhwKGE5PREVfQUNUSU9OX1RZUEVfUkVMRUFTRRACEh0KGU5PREVfQUNUSU9OX1RZUEVfVEVBUkRPV04QAxIdChlOT0RFX0FDVElPTl9UWVBFX1VOQ09SRE9OEARiBnByb3RvMw");
+  fileDesc("Chd0aWRlbGluZS92MS9ub2Rlcy5wcm90bxILdGlkZWxpbmUudjEioAEKDE5vZGVRdWVzdGlvbhInCgZwb2xpY3kYASABKAsyFy50aWRlbGluZS52MS5Ob2RlUG9saWN5EjEKC29ic2VydmF0aW9uGAIgASgLMhwudGlkZWxpbmUudjEuTm9kZU9ic2VydmF0aW9uEioKBXN0YXRlGAMgASgLMhYudGlkZWxpbmUudjEuTm9kZVN0YXRlSACIAQFCCAoGX3N0YXRlIv0DCgpOb2RlUG9saWN5EhEKCW1pbl9ub2RlcxgBIAEoBRIWCgltYXhfbm9kZXMYAiABKAVIAIgBARIaCg1wb2RzX3Blcl9ub2RlGAMgASgFSAGIAQESFAoHaG9sZF9tcxgEIAEoAUgCiAEBEhwKD2pvaW5fdGltZW91dF9tcxgFIAEoAUgDiAEBEh0KEGZpcnN0X2JhY2tvZmZfbXMYBiABKAFIBIgBARIbCg5tYXhfYmFja29mZl9tcxgHIAEoAUgFiAEBEiwKBG5vZGUYCCABKAsyGS50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGVIBogBARIOCgZwYXVzZWQYCSABKAgSLAoIaGVhZHJvb20YCiABKAsyFS50aWRlbGluZS52MS5IZWFkcm9vbUgHiAEBEjwKDWNvbnNvbGlkYXRpb24YCyABKAsyIC50aWRlbGluZS52MS5Db25zb2xpZGF0aW9uUG9saWN5SAiIAQFCDAoKX21heF9ub2Rlc0IQCg5fcG9kc19wZXJfbm9kZUIKCghfaG9sZF9tc0ISChBfam9pbl90aW1lb3V0X21zQhMKEV9maXJzdF9iYWNrb2ZmX21zQhEKD19tYXhfYmFja29mZl9tc0IHCgVfbm9kZUILCglfaGVhZHJvb21CEAoOX2NvbnNvbGlkYXRpb24igAEKCEhlYWRyb29tEgwKBHBvZHMYASABKAUSNQoIcmVxdWVzdHMYAiADKAsyIy50aWRlbGluZS52MS5IZWFkcm9vbS5SZXF1ZXN0c0VudHJ5Gi8KDVJlcXVlc3RzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ASLlAQoTQ29uc29saWRhdGlvblBvbGljeRIWCgl0aHJlc2hvbGQYASABKAFIAIgBARIUCgdob2xkX21zGAIgASgBSAGIAQESEgoFc2xhY2sYAyABKAFIAogBARIfChJldmljdGlvbnNfcGVyX2hvdXIYBCABKAVIA4gBARIwCgtxdWlldF9ob3VycxgFIAMoCzIbLnRpZGVsaW5lLnYxLlNjaGVkdWxlUG9saWN5QgwKCl90aHJlc2hvbGRCCgoIX2hvbGRfbXNCCAoGX3NsYWNrQhUKE19ldmljdGlvbnNfcGVyX2hvdXIikQIKDE5vZGVUZW1wbGF0ZRI1CgZsYWJlbHMYASADKAsyJS50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGUuTGFiZWxzRW50cnkSJgoGdGFpbnRzGAIgAygLMhYudGlkZWxpbmUudjEuTm9kZVRhaW50Ej8KC2FsbG9jYXRhYmxlGAMgAygLMioudGlkZWxpbmUudjEuTm9kZVRlbXBsYXRlLkFsbG9jYXRhYmxlRW50cnkaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARoyChBBbGxvY2F0YWJsZUVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAEiNwoJTm9kZVRhaW50EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCRIOCgZlZmZlY3QYAyABKAki7gUKD05vZGVPYnNlcnZhdGlvbhIMCgRzaXplGAEgASgFEiQKBW5vZGVzGAIgAygLMhUudGlkZWxpbmUudjEuUG9vbE5vZGUSKQoHd2FpdGluZxgDIAMoCzIYLnRpZGVsaW5lLnYxLldhaXRpbmdQb2RzEiYKB2RhZW1vbnMYBCADKAsyFS50aWRlbGluZS52MS5Qb2RTaGFwZRIUCgx1bnJlY29uY2lsZWQYBSABKAUSKwoLb3RoZXJfcG9vbHMYBiADKAsyFi50aWRlbGluZS52MS5PdGhlclBvb2wSDQoFc3RhbGUYByABKAgSGwoOcHJvdmlkZXJfZXJyb3IYCCABKAlIAIgBARIZCgxwcm92aWRlcl9taW4YCSABKAVIAYgBARIZCgxwcm92aWRlcl9tYXgYCiABKAVIAogBARI+ChFwcm92aXNpb25fZmFpbHVyZRgLIAEoCzIeLnRpZGVsaW5lLnYxLk5vZGVBY3Rpb25GYWlsdXJlSAOIAQESPAoPcmVtb3ZhbF9mYWlsdXJlGAwgASgLMh4udGlkZWxpbmUudjEuTm9kZUFjdGlvbkZhaWx1cmVIBIgBARIcCg9wcm92aWRlcl9wYXVzZWQYDSABKAlIBYgBARIdChBwcm92aWRlcl9mYWlsdXJlGA4gASgJSAaIAQESGwoOY2hvc2VuX2JlY2F1c2UYDyABKAlIB4gBARIuCglwbGFjZW1lbnQYECABKAsyFi50aWRlbGluZS52MS5QbGFjZW1lbnRICIgBAUIRCg9fcHJvdmlkZXJfZXJyb3JCDwoNX3Byb3ZpZGVyX21pbkIPCg1fcHJvdmlkZXJfbWF4QhQKEl9wcm92aXNpb25fZmFpbHVyZUISChBfcmVtb3ZhbF9mYWlsdXJlQhIKEF9wcm92aWRlcl9wYXVzZWRCEwoRX3Byb3ZpZGVyX2ZhaWx1cmVCEQoPX2Nob3Nlbl9iZWNhdXNlQgwKCl9wbGFjZW1lbnQiywQKCFBvb2xOb2RlEhAKCGluc3RhbmNlGAEgASgJEgwKBG5hbWUYAiABKAkSFQoNY3JlYXRlZF9hdF9tcxgDIAEoARINCgVyZWFkeRgEIAEoCBIbChNyZWFkeV9jaGFuZ2VkX2F0X21zGAUgASgBEhAKCGNvcmRvbmVkGAYgASgIEhAKCGRyYWluaW5nGAcgASgIEgwKBGtlZXAYCCABKAgSDAoEcG9kcxgJIAEoBRIRCglmaW5pc2hpbmcYCiABKAUSDwoHYWRkX29ucxgLIAEoBRIPCgdhd2FpdGVkGAwgASgIEjcKCXJlcXVlc3RlZBgNIAMoCzIkLnRpZGVsaW5lLnYxLlBvb2xOb2RlLlJlcXVlc3RlZEVudHJ5Eg4KBnJlcGVscxgOIAMoCRIPCgdtYXRjaGVzGA8gAygJEhIKBWVycm9yGBAgASgJSACIAQESHQoQa2VlcF91bnRpbF9hdF9tcxgRIAEoAUgBiAEBEhsKDmRyYWluaW5nX2F0X21zGBIgASgBSAKIAQESFAoHc3RlZXJlZBgTIAEoCEgDiAEBEi0KBW9mZmVyGBQgASgLMhkudGlkZWxpbmUudjEuTm9kZVRlbXBsYXRlSASIAQEaMAoOUmVxdWVzdGVkRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4AUIICgZfZXJyb3JCEwoRX2tlZXBfdW50aWxfYXRfbXNCEQoPX2RyYWluaW5nX2F0X21zQgoKCF9zdGVlcmVkQggKBl9vZmZlciKjAgoLV2FpdGluZ1BvZHMSCgoCaWQYASABKAkSJAoFc2hhcGUYAiABKAsyFS50aWRlbGluZS52MS5Qb2RTaGFwZRINCgVjb3VudBgDIAEoBRIPCgdyZWZ1c2VkGAQgASgFEhkKDG5ld2VzdF9hdF9tcxgFIAEoAUgAiAEBEhAKCGV4YW1wbGVzGAYgAygJEhIKCmlnbm9yZWRfYnkYByADKAkSGQoMb2xkZXN0X2F0X21zGAggASgBSAGIAQESFAoHbWlzc2luZxgJIAEoCEgCiAEBEhUKCG9ic3RhY2xlGAogASgJSAOIAQFCDwoNX25ld2VzdF9hdF9tc0IPCg1fb2xkZXN0X2F0X21zQgoKCF9taXNzaW5nQgsKCV9vYnN0YWNsZSKXAgoIUG9kU2hhcGUSNQoIcmVxdWVzdHMYASADKAsyIy50aWRlbGluZS52MS5Qb2RTaGFwZS5SZXF1ZXN0c0VudHJ5EiQKBXRlcm1zGAIgAygLMhUudGlkZWxpbmUudjEuTm9kZVRlcm0SLwoLdG9sZXJhdGlvbnMYAyADKAsyGi50aWRlbGluZS52MS5Qb2RUb2xlcmF0aW9uEg4KBnJlcGVscxgEIAMoCRIPCgdtYXRjaGVzGAUgAygJEisKCGNvbmZpbmVzGAYgAygLMhkudGlkZWxpbmUudjEuTm9kZVNlbGVjdG9yGi8KDVJlcXVlc3RzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ASI0CgxOb2RlU2VsZWN0b3ISJAoFdGVybXMYASADKAsyFS50aWRlbGluZS52MS5Ob2RlVGVybSI/CghOb2RlVGVybRIzCgxyZXF1aXJlbWVudHMYASADKAsyHS50aWRlbGluZS52MS5MYWJlbFJlcXVpcmVtZW50IkEKEExhYmVsUmVxdWlyZW1lbnQSCwoDa2V5GAEgASgJEhAKCG9wZXJhdG9yGAIgASgJEg4KBnZhbHVlcxgDIAMoCSJKCg1Qb2RUb2xlcmF0aW9uEgsKA2tleRgBIAEoCRISCgV2YWx1ZRgCIAEoCUgAiAEBEg4KBmVmZmVjdBgDIAEoCUIICgZfdmFsdWUiYwoJT3RoZXJQb29sEgwKBG5hbWUYASABKAkSLAoEbm9kZRgCIAEoCzIZLnRpZGVsaW5lLnYxLk5vZGVUZW1wbGF0ZUgAiAEBEhEKCXByZWZlcnJlZBgDIAEoCEIHCgVfbm9kZSKmAQoJUGxhY2VtZW50EiAKBWhvc3RzGAEgAygLMhEudGlkZWxpbmUudjEuSG9zdBInCgZncm91cHMYAiADKAsyFy50aWRlbGluZS52MS5QbGFjZWRQb2RzEhQKB3JvbGxvdXQYAyABKAlIAIgBARIaCg1yb2xsb3V0X2F0X21zGAQgASgBSAGIAQFCCgoIX3JvbGxvdXRCEAoOX3JvbGxvdXRfYXRfbXMifgoESG9zdBIMCgRuYW1lGAEgASgJEiwKBG5vZGUYAiABKAsyGS50aWRlbGluZS52MS5Ob2RlVGVtcGxhdGVIAIgBARIMCgRwb2RzGAMgAygFEhEKCXBvZF9uYW1lcxgEIAMoCRIQCgh1bm1hcmtlZBgFIAEoBUIHCgVfbm9kZSLLAgoKUGxhY2VkUG9kcxIQCgh3b3JrbG9hZBgBIAEoCRIpCgVzaGFwZRgCIAEoCzIVLnRpZGVsaW5lLnYxLlBvZFNoYXBlSACIAQESKAoFcnVsZXMYAyADKAsyGS50aWRlbGluZS52MS5Ub3BvbG9neVJ1bGUSEwoLc2VsZWN0ZWRfYnkYBCADKAkSDwoHZm9sbG93cxgFIAEoCBITCgt0ZXJtaW5hdGluZxgGIAEoCBIQCgNwaW4YByABKAlIAYgBARISCgVkZWxheRgIIAEoCUgCiAEBEhUKDXJlcGxhY2VfZmlyc3QYCSABKAgSEAoIcmVwbGFjZWQYCiABKAgSHAoPYnVzeV9hbm5vdGF0aW9uGAsgASgJSAOIAQFCCAoGX3NoYXBlQgYKBF9waW5CCAoGX2RlbGF5QhIKEF9idXN5X2Fubm90YXRpb24iuwEKDFRvcG9sb2d5UnVsZRIrCgR0eXBlGAEgASgOMh0udGlkZWxpbmUudjEuVG9wb2xvZ3lSdWxlVHlwZRIQCghzZWxlY3RvchgCIAEoCRIUCgx0b3BvbG9neV9rZXkYAyABKAkSEAoIbWF4X3NrZXcYBCABKAUSEwoLbWluX2RvbWFpbnMYBSABKAUSGAoQaWdub3Jlc19hZmZpbml0eRgGIAEoCBIVCg1ob25vcnNfdGFpbnRzGAcgASgIIloKEU5vZGVBY3Rpb25GYWlsdXJlEhQKDGZhaWxlZF9hdF9tcxgBIAEoARIMCgRjb2RlGAIgASgJEg8KB21lc3NhZ2UYAyABKAkSEAoIYXR0ZW1wdHMYBCABKAUivQIKCU5vZGVTdGF0ZRI0CgpjaGVja3BvaW50GAEgASgLMhsudGlkZWxpbmUudjEuTm9kZUNoZWNrcG9pbnRIAIgBARIbCg5yZW1vdmluZ19hdF9tcxgCIAEoAUgBiAEBEhgKC3Nob3J0X2F0X21zGAMgASgBSAKIAQESKAoGY2xvY2tzGAQgAygLMhgudGlkZWxpbmUudjEuRGVtYW5kQ2xvY2sSNgoIdW5tYXJrZWQYBSADKAsyJC50aWRlbGluZS52MS5Ob2RlU3RhdGUuVW5tYXJrZWRFbnRyeRovCg1Vbm1hcmtlZEVudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoBToCOAFCDQoLX2NoZWNrcG9pbnRCEQoPX3JlbW92aW5nX2F0X21zQg4KDF9zaG9ydF9hdF9tcyI9CgtEZW1hbmRDbG9jaxIKCgJpZBgBIAEoCRINCgVjb3VudBgCIAEoBRITCgtzaW5jZV9hdF9tcxgDIAEoASLpBgoOTm9kZUNoZWNrcG9pbnQSFwoKaWRsZV9hdF9tcxgBIAEoAUgAiAEBEkYKD25vZGVfaWRsZV9hdF9tcxgCIAMoCzItLnRpZGVsaW5lLnYxLk5vZGVDaGVja3BvaW50Lk5vZGVJZGxlQXRNc0VudHJ5EkMKDWpvaW5pbmdfYXRfbXMYAyADKAsyLC50aWRlbGluZS52MS5Ob2RlQ2hlY2twb2ludC5Kb2luaW5nQXRNc0VudHJ5EhAKCHVuZmlsbGVkGAQgASgFEhsKDnVuZmlsbGVkX2F0X21zGAUgASgBSAGIAQESLgoHYmFja29mZhgGIAEoCzIYLnRpZGVsaW5lLnYxLk5vZGVCYWNrb2ZmSAKIAQESTAoSZnV0aWxlX3VudGlsX2F0X21zGAcgAygLMjAudGlkZWxpbmUudjEuTm9kZUNoZWNrcG9pbnQuRnV0aWxlVW50aWxBdE1zRW50cnkSOQoHc3RhbGxlZBgIIAMoCzIoLnRpZGVsaW5lLnYxLk5vZGVDaGVja3BvaW50LlN0YWxsZWRFbnRyeRIsCgZyZXNpemUYCSABKAsyFy50aWRlbGluZS52MS5Ob2RlUmVzaXplSAOIAQESMAoIcmV2ZXJzYWwYCiABKAsyGS50aWRlbGluZS52MS5Ob2RlUmV2ZXJzYWxIBIgBARJACg1jb25zb2xpZGF0aW9uGAsgASgLMiQudGlkZWxpbmUudjEuQ29uc29saWRhdGlvbkNoZWNrcG9pbnRIBYgBARozChFOb2RlSWRsZUF0TXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBGjIKEEpvaW5pbmdBdE1zRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgBOgI4ARo2ChRGdXRpbGVVbnRpbEF0TXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAE6AjgBGi4KDFN0YWxsZWRFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAU6AjgBQg0KC19pZGxlX2F0X21zQhEKD191bmZpbGxlZF9hdF9tc0IKCghfYmFja29mZkIJCgdfcmVzaXplQgsKCV9yZXZlcnNhbEIQCg5fY29uc29saWRhdGlvbiI1CgpOb2RlUmVzaXplEgwKBGZyb20YASABKAUSCgoCdG8YAiABKAUSDQoFYXRfbXMYAyABKAEiawoMTm9kZVJldmVyc2FsEiwKBnJlc2l6ZRgBIAEoCzIXLnRpZGVsaW5lLnYxLk5vZGVSZXNpemVIAIgBARITCgtmb3VuZF9hdF9tcxgCIAEoARINCgVjb3VudBgDIAEoBUIJCgdfcmVzaXplIugDChdDb25zb2xpZGF0aW9uQ2hlY2twb2ludBJGCgp0aGluX2F0X21zGAEgAygLMjIudGlkZWxpbmUudjEuQ29uc29saWRhdGlvbkNoZWNrcG9pbnQuVGhpbkF0TXNFbnRyeRIoCgRtb3ZlGAIgASgLMhUudGlkZWxpbmUudjEuTm9kZU1vdmVIAIgBARIrCglldmljdGlvbnMYAyADKAsyGC50aWRlbGluZS52MS5Qb2RFdmljdGlvbhIPCgdldmljdGVkGAQgASgFElEKEGNhbGxlZF9vZmZfYXRfbXMYBSADKAsyNy50aWRlbGluZS52MS5Db25zb2xpZGF0aW9uQ2hlY2twb2ludC5DYWxsZWRPZmZBdE1zRW50cnkSGAoLbW92ZWRfYXRfbXMYBiABKAFIAYgBARIcCg9yZWdyZXR0ZWRfYXRfbXMYByABKAFIAogBARovCg1UaGluQXRNc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAEaNAoSQ2FsbGVkT2ZmQXRNc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoAToCOAFCBwoFX21vdmVCDgoMX21vdmVkX2F0X21zQhIKEF9yZWdyZXR0ZWRfYXRfbXMiTwoITm9kZU1vdmUSDAoEbm9kZRgBIAEoCRIVCg1zdGVwcGVkX2F0X21zGAIgASgBEgsKA3BvZBgDIAEoCRIRCglyZXBsYWNpbmcYBCABKAgiLgoLUG9kRXZpY3Rpb24SEAoId29ya2xvYWQYASABKAkSDQoFYXRfbXMYAiABKAEiRAoLTm9kZUJhY2tvZmYSEAoIZmFpbHVyZXMYASABKAUSFAoMZmFpbGVkX2F0X21zGAIgASgBEg0KBWNhdXNlGAMgASgJIsQCCgpOb2RlQW5zd2VyEiwKBmFjdGlvbhgBIAEoCzIXLnRpZGVsaW5lLnYxLk5vZGVBY3Rpb25IAIgBARIqCgVzdGF0ZRgCIAEoCzIWLnRpZGVsaW5lLnYxLk5vZGVTdGF0ZUgBiAEBEg4KBnRhcmdldBgDIAEoBRIOCgZ3YW50ZWQYBCABKAUSDgoGZGVtYW5kGAUgASgFEg8KB2pvaW5pbmcYBiABKAUSHwoSYmFja29mZl9lbmRzX2F0X21zGAcgASgBSAKIAQESJQoFdW5maXQYCCADKAsyFi50aWRlbGluZS52MS5VbmZpdFBvZHMSJwoGcGlubmVkGAkgAygLMhcudGlkZWxpbmUudjEuUGlubmVkTm9kZUIJCgdfYWN0aW9uQggKBl9zdGF0ZUIVChNfYmFja29mZl9lbmRzX2F0X21zIioKClBpbm5lZE5vZGUSDAoEbm9kZRgBIAEoCRIOCgZyZWFzb24YAiABKAkiPAoJVW5maXRQb2RzEhAKCGV4YW1wbGVzGAEgAygJEg0KBWNvdW50GAIgASgFEg4KBnJlYXNvbhgDIAEoCSK9AQoKTm9kZUFjdGlvbhIpCgR0eXBlGAEgASgOMhsudGlkZWxpbmUudjEuTm9kZUFjdGlvblR5cGUSDAoEZnJvbRgCIAEoBRIKCgJ0bxgDIAEoBRIRCglpbnN0YW5jZXMYBCADKAkSFgoOY2xhaW1fc2VxdWVuY2UYBSABKA0SDQoFbm9kZXMYBiADKAkSJwoEbW92ZRgHIAEoCzIULnRpZGVsaW5lLnYxLlBvZE1vdmVIAIgBAUIHCgVfbW92ZSJZCgdQb2RNb3ZlEgsKA3BvZBgBIAEoCRIPCgdyZXBsYWNlGAIgASgIEhwKD2J1c3lfYW5ub3RhdGlvbhgDIAEoCUgAiAEBQhIKEF9idXN5X2Fubm90YXRpb24qnAEKEFRvcG9sb2d5UnVsZVR5cGUSIgoeVE9QT0xPR1lfUlVMRV9UWVBFX1VOU1BFQ0lGSUVEEAASHwobVE9QT0xPR1lfUlVMRV9UWVBFX0FGRklOSVRZEAESJAogVE9QT0xPR1lfUlVMRV9UWVBFX0FOVElfQUZGSU5JVFkQAhIdChlUT1BPTE9HWV9SVUxFX1RZUEVfU1BSRUFEEAMq5QEKDk5vZGVBY3Rpb25UeXBlEiAKHE5PREVfQUNUSU9OX1RZUEVfVU5TUEVDSUZJRUQQABIeChpOT0RFX0FDVElPTl9UWVBFX1BST1ZJU0lPThABEhwKGE5PREVfQUNUSU9OX1RZUEVfUkVMRUFTRRACEh0KGU5PREVfQUNUSU9OX1RZUEVfVEVBUkRPV04QAxIdChlOT0RFX0FDVElPTl9UWVBFX1VOQ09SRE9OEAQSGgoWTk9ERV9BQ1RJT05fVFlQRV9TVEVFUhAFEhkKFU5PREVfQUNUSU9OX1RZUEVfTU9WRRAGYgZwcm90bzM", [file_tideline_v1_policy]);
 
 /**
  * Everything that a node decision depends on.
@@ -111,6 +113,18 @@ export type NodePolicy = Message<"tideline.v1.NodePolicy"> & {
    * @generated from field: bool paused = 9;
    */
   paused: boolean;
+
+  /**
+   * @generated from field: optional tideline.v1.Headroom headroom = 10;
+   */
+  headroom?: Headroom | undefined;
+
+  /**
+   * Absent when only idle nodes are removed.
+   *
+   * @generated from field: optional tideline.v1.ConsolidationPolicy consolidation = 11;
+   */
+  consolidation?: ConsolidationPolicy | undefined;
 };
 
 /**
@@ -119,6 +133,81 @@ export type NodePolicy = Message<"tideline.v1.NodePolicy"> & {
  */
 export const NodePolicySchema: GenMessage<NodePolicy> = /*@__PURE__*/
   messageDesc(file_tideline_v1_nodes, 1);
+
+/**
+ * Room that is kept free for pods that may come.
+ *
+ * @generated from message tideline.v1.Headroom
+ */
+export type Headroom = Message<"tideline.v1.Headroom"> & {
+  /**
+   * @generated from field: int32 pods = 1;
+   */
+  pods: number;
+
+  /**
+   * What each would request.
+   *
+   * @generated from field: map<string, double> requests = 2;
+   */
+  requests: { [key: string]: number };
+};
+
+/**
+ * Describes the message tideline.v1.Headroom.
+ * Use `create(HeadroomSchema)` to create a new message.
+ */
+export const HeadroomSchema: GenMessage<Headroom> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 2);
+
+/**
+ * How thinly used nodes are emptied.
+ *
+ * @generated from message tideline.v1.ConsolidationPolicy
+ */
+export type ConsolidationPolicy = Message<"tideline.v1.ConsolidationPolicy"> & {
+  /**
+   * The utilization under which a node's pods are moved. Absent means 0.6.
+   *
+   * @generated from field: optional double threshold = 1;
+   */
+  threshold?: number | undefined;
+
+  /**
+   * How long it must stay under it. Absent means 10 minutes.
+   *
+   * @generated from field: optional double hold_ms = 2;
+   */
+  holdMs?: number | undefined;
+
+  /**
+   * The share of the other nodes' processors and memory that must stay free. Absent means 0.05.
+   *
+   * @generated from field: optional double slack = 3;
+   */
+  slack?: number | undefined;
+
+  /**
+   * For each workload. Absent means 10; with 0, nodes are only steered.
+   *
+   * @generated from field: optional int32 evictions_per_hour = 4;
+   */
+  evictionsPerHour?: number | undefined;
+
+  /**
+   * No pod is moved while one of these is open.
+   *
+   * @generated from field: repeated tideline.v1.SchedulePolicy quiet_hours = 5;
+   */
+  quietHours: SchedulePolicy[];
+};
+
+/**
+ * Describes the message tideline.v1.ConsolidationPolicy.
+ * Use `create(ConsolidationPolicySchema)` to create a new message.
+ */
+export const ConsolidationPolicySchema: GenMessage<ConsolidationPolicy> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 3);
 
 /**
  * What a new node of a pool looks like.
@@ -149,7 +238,7 @@ export type NodeTemplate = Message<"tideline.v1.NodeTemplate"> & {
  * Use `create(NodeTemplateSchema)` to create a new message.
  */
 export const NodeTemplateSchema: GenMessage<NodeTemplate> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 2);
+  messageDesc(file_tideline_v1_nodes, 4);
 
 /**
  * A Kubernetes taint.
@@ -178,7 +267,7 @@ export type NodeTaint = Message<"tideline.v1.NodeTaint"> & {
  * Use `create(NodeTaintSchema)` to create a new message.
  */
 export const NodeTaintSchema: GenMessage<NodeTaint> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 3);
+  messageDesc(file_tideline_v1_nodes, 5);
 
 /**
  * What is known about a pool and the work that wants it.
@@ -201,7 +290,7 @@ export type NodeObservation = Message<"tideline.v1.NodeObservation"> & {
   nodes: PoolNode[];
 
   /**
-   * Work that has no node yet, whichever pool it suits.
+   * Work that has no node yet. Tideline's observer leaves out what it has given to another pool.
    *
    * @generated from field: repeated tideline.v1.WaitingPods waiting = 3;
    */
@@ -265,6 +354,34 @@ export type NodeObservation = Message<"tideline.v1.NodeObservation"> & {
    * @generated from field: optional tideline.v1.NodeActionFailure removal_failure = 12;
    */
   removalFailure?: NodeActionFailure | undefined;
+
+  /**
+   * Why the provider would not act for now. Nothing changes then.
+   *
+   * @generated from field: optional string provider_paused = 13;
+   */
+  providerPaused?: string | undefined;
+
+  /**
+   * Why the provider is not making the machines that were asked for.
+   *
+   * @generated from field: optional string provider_failure = 14;
+   */
+  providerFailure?: string | undefined;
+
+  /**
+   * Why this pool, of several, is the one to grow.
+   *
+   * @generated from field: optional string chosen_because = 15;
+   */
+  chosenBecause?: string | undefined;
+
+  /**
+   * Set for a policy that consolidates.
+   *
+   * @generated from field: optional tideline.v1.Placement placement = 16;
+   */
+  placement?: Placement | undefined;
 };
 
 /**
@@ -272,7 +389,7 @@ export type NodeObservation = Message<"tideline.v1.NodeObservation"> & {
  * Use `create(NodeObservationSchema)` to create a new message.
  */
 export const NodeObservationSchema: GenMessage<NodeObservation> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 4);
+  messageDesc(file_tideline_v1_nodes, 6);
 
 /**
  * One machine of the pool.
@@ -385,6 +502,34 @@ export type PoolNode = Message<"tideline.v1.PoolNode"> & {
    * @generated from field: optional string error = 16;
    */
   error?: string | undefined;
+
+  /**
+   * Marked as not to be removed before this time.
+   *
+   * @generated from field: optional double keep_until_at_ms = 17;
+   */
+  keepUntilAtMs?: number | undefined;
+
+  /**
+   * Since when it has been draining.
+   *
+   * @generated from field: optional double draining_at_ms = 18;
+   */
+  drainingAtMs?: number | undefined;
+
+  /**
+   * Marked by Tideline, so that new pods avoid it and scale-downs take its pods first.
+   *
+   * @generated from field: optional bool steered = 19;
+   */
+  steered?: boolean | undefined;
+
+  /**
+   * For an idle node: the taints and resources that it has so far.
+   *
+   * @generated from field: optional tideline.v1.NodeTemplate offer = 20;
+   */
+  offer?: NodeTemplate | undefined;
 };
 
 /**
@@ -392,7 +537,7 @@ export type PoolNode = Message<"tideline.v1.PoolNode"> & {
  * Use `create(PoolNodeSchema)` to create a new message.
  */
 export const PoolNodeSchema: GenMessage<PoolNode> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 5);
+  messageDesc(file_tideline_v1_nodes, 7);
 
 /**
  * Pods of one shape that have no node, including those that a workload has yet to create.
@@ -444,6 +589,27 @@ export type WaitingPods = Message<"tideline.v1.WaitingPods"> & {
    * @generated from field: repeated string ignored_by = 7;
    */
   ignoredBy: string[];
+
+  /**
+   * When the oldest was created.
+   *
+   * @generated from field: optional double oldest_at_ms = 8;
+   */
+  oldestAtMs?: number | undefined;
+
+  /**
+   * They are what one workload has yet to create.
+   *
+   * @generated from field: optional bool missing = 9;
+   */
+  missing?: boolean | undefined;
+
+  /**
+   * Why they would not run whatever nodes there were, such as a quota.
+   *
+   * @generated from field: optional string obstacle = 10;
+   */
+  obstacle?: string | undefined;
 };
 
 /**
@@ -451,7 +617,7 @@ export type WaitingPods = Message<"tideline.v1.WaitingPods"> & {
  * Use `create(WaitingPodsSchema)` to create a new message.
  */
 export const WaitingPodsSchema: GenMessage<WaitingPods> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 6);
+  messageDesc(file_tideline_v1_nodes, 8);
 
 /**
  * What a pod asks of a node.
@@ -488,6 +654,14 @@ export type PodShape = Message<"tideline.v1.PodShape"> & {
    * @generated from field: repeated string matches = 5;
    */
   matches: string[];
+
+  /**
+   * Where its volumes and its rules about zones let it run. Each must hold, but a label that the description
+   * of a new node leaves out is taken to match.
+   *
+   * @generated from field: repeated tideline.v1.NodeSelector confines = 6;
+   */
+  confines: NodeSelector[];
 };
 
 /**
@@ -495,7 +669,26 @@ export type PodShape = Message<"tideline.v1.PodShape"> & {
  * Use `create(PodShapeSchema)` to create a new message.
  */
 export const PodShapeSchema: GenMessage<PodShape> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 7);
+  messageDesc(file_tideline_v1_nodes, 9);
+
+/**
+ * Terms of which one must hold.
+ *
+ * @generated from message tideline.v1.NodeSelector
+ */
+export type NodeSelector = Message<"tideline.v1.NodeSelector"> & {
+  /**
+   * @generated from field: repeated tideline.v1.NodeTerm terms = 1;
+   */
+  terms: NodeTerm[];
+};
+
+/**
+ * Describes the message tideline.v1.NodeSelector.
+ * Use `create(NodeSelectorSchema)` to create a new message.
+ */
+export const NodeSelectorSchema: GenMessage<NodeSelector> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 10);
 
 /**
  * Requirements that must all hold.
@@ -514,7 +707,7 @@ export type NodeTerm = Message<"tideline.v1.NodeTerm"> & {
  * Use `create(NodeTermSchema)` to create a new message.
  */
 export const NodeTermSchema: GenMessage<NodeTerm> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 8);
+  messageDesc(file_tideline_v1_nodes, 11);
 
 /**
  * A requirement on one node label.
@@ -545,7 +738,7 @@ export type LabelRequirement = Message<"tideline.v1.LabelRequirement"> & {
  * Use `create(LabelRequirementSchema)` to create a new message.
  */
 export const LabelRequirementSchema: GenMessage<LabelRequirement> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 9);
+  messageDesc(file_tideline_v1_nodes, 12);
 
 /**
  * A Kubernetes toleration. An empty key or effect stands for any.
@@ -576,7 +769,7 @@ export type PodToleration = Message<"tideline.v1.PodToleration"> & {
  * Use `create(PodTolerationSchema)` to create a new message.
  */
 export const PodTolerationSchema: GenMessage<PodToleration> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 10);
+  messageDesc(file_tideline_v1_nodes, 13);
 
 /**
  * Another pool of the same cluster.
@@ -607,7 +800,232 @@ export type OtherPool = Message<"tideline.v1.OtherPool"> & {
  * Use `create(OtherPoolSchema)` to create a new message.
  */
 export const OtherPoolSchema: GenMessage<OtherPool> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 11);
+  messageDesc(file_tideline_v1_nodes, 14);
+
+/**
+ * Where pods are, as far as that decides where else they could go.
+ *
+ * @generated from message tideline.v1.Placement
+ */
+export type Placement = Message<"tideline.v1.Placement"> & {
+  /**
+   * The pool's nodes, and the cluster's others if some pod has a rule.
+   *
+   * @generated from field: repeated tideline.v1.Host hosts = 1;
+   */
+  hosts: Host[];
+
+  /**
+   * @generated from field: repeated tideline.v1.PlacedPods groups = 2;
+   */
+  groups: PlacedPods[];
+
+  /**
+   * Of the pool's workloads that are rolling out, the one that made a pod last, and when it did.
+   *
+   * @generated from field: optional string rollout = 3;
+   */
+  rollout?: string | undefined;
+
+  /**
+   * @generated from field: optional double rollout_at_ms = 4;
+   */
+  rolloutAtMs?: number | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.Placement.
+ * Use `create(PlacementSchema)` to create a new message.
+ */
+export const PlacementSchema: GenMessage<Placement> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 15);
+
+/**
+ * A Node with its pods.
+ *
+ * @generated from message tideline.v1.Host
+ */
+export type Host = Message<"tideline.v1.Host"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Only the labels that some pod asks about. Attach limits are resources named `attachable/DRIVER`.
+   *
+   * @generated from field: optional tideline.v1.NodeTemplate node = 2;
+   */
+  node?: NodeTemplate | undefined;
+
+  /**
+   * Each pod, as an index into `groups`. Outside the pool, only those that a rule concerns.
+   *
+   * @generated from field: repeated int32 pods = 3;
+   */
+  pods: number[];
+
+  /**
+   * For a draining node, each pod's `namespace/name`, in the same order.
+   *
+   * @generated from field: repeated string pod_names = 4;
+   */
+  podNames: string[];
+
+  /**
+   * Pods that a scale-down could be steered to, and that are not marked for it yet.
+   *
+   * @generated from field: int32 unmarked = 5;
+   */
+  unmarked: number;
+};
+
+/**
+ * Describes the message tideline.v1.Host.
+ * Use `create(HostSchema)` to create a new message.
+ */
+export const HostSchema: GenMessage<Host> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 16);
+
+/**
+ * Pods that are alike in all that a move depends on.
+ *
+ * @generated from message tideline.v1.PlacedPods
+ */
+export type PlacedPods = Message<"tideline.v1.PlacedPods"> & {
+  /**
+   * Such as `Deployment shop/web`.
+   *
+   * @generated from field: string workload = 1;
+   */
+  workload: string;
+
+  /**
+   * @generated from field: optional tideline.v1.PodShape shape = 2;
+   */
+  shape?: PodShape | undefined;
+
+  /**
+   * @generated from field: repeated tideline.v1.TopologyRule rules = 3;
+   */
+  rules: TopologyRule[];
+
+  /**
+   * The rules' selectors that select these pods.
+   *
+   * @generated from field: repeated string selected_by = 4;
+   */
+  selectedBy: string[];
+
+  /**
+   * DaemonSet and mirror pods, which go with their node.
+   *
+   * @generated from field: bool follows = 5;
+   */
+  follows: boolean;
+
+  /**
+   * @generated from field: bool terminating = 6;
+   */
+  terminating: boolean;
+
+  /**
+   * Why they are never moved.
+   *
+   * @generated from field: optional string pin = 7;
+   */
+  pin?: string | undefined;
+
+  /**
+   * Why they are not moved for now.
+   *
+   * @generated from field: optional string delay = 8;
+   */
+  delay?: string | undefined;
+
+  /**
+   * They are moved by starting a replacement, and evicted once it is ready.
+   *
+   * @generated from field: bool replace_first = 9;
+   */
+  replaceFirst: boolean;
+
+  /**
+   * That replacement has been asked for.
+   *
+   * @generated from field: bool replaced = 10;
+   */
+  replaced: boolean;
+
+  /**
+   * The annotation by which such a pod says that it is busy.
+   *
+   * @generated from field: optional string busy_annotation = 11;
+   */
+  busyAnnotation?: string | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.PlacedPods.
+ * Use `create(PlacedPodsSchema)` to create a new message.
+ */
+export const PlacedPodsSchema: GenMessage<PlacedPods> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 17);
+
+/**
+ * A pod's required affinity, anti-affinity, host port or spread.
+ *
+ * @generated from message tideline.v1.TopologyRule
+ */
+export type TopologyRule = Message<"tideline.v1.TopologyRule"> & {
+  /**
+   * @generated from field: tideline.v1.TopologyRuleType type = 1;
+   */
+  type: TopologyRuleType;
+
+  /**
+   * A name for the pods that it is about; see `PlacedPods.selected_by`.
+   *
+   * @generated from field: string selector = 2;
+   */
+  selector: string;
+
+  /**
+   * The node label whose values are the domains. When it is empty, each node is one.
+   *
+   * @generated from field: string topology_key = 3;
+   */
+  topologyKey: string;
+
+  /**
+   * The rest are as in a topology spread constraint.
+   *
+   * @generated from field: int32 max_skew = 4;
+   */
+  maxSkew: number;
+
+  /**
+   * @generated from field: int32 min_domains = 5;
+   */
+  minDomains: number;
+
+  /**
+   * @generated from field: bool ignores_affinity = 6;
+   */
+  ignoresAffinity: boolean;
+
+  /**
+   * @generated from field: bool honors_taints = 7;
+   */
+  honorsTaints: boolean;
+};
+
+/**
+ * Describes the message tideline.v1.TopologyRule.
+ * Use `create(TopologyRuleSchema)` to create a new message.
+ */
+export const TopologyRuleSchema: GenMessage<TopologyRule> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 18);
 
 /**
  * An action that did not work.
@@ -645,7 +1063,7 @@ export type NodeActionFailure = Message<"tideline.v1.NodeActionFailure"> & {
  * Use `create(NodeActionFailureSchema)` to create a new message.
  */
 export const NodeActionFailureSchema: GenMessage<NodeActionFailure> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 12);
+  messageDesc(file_tideline_v1_nodes, 19);
 
 /**
  * What the decision remembers.
@@ -664,6 +1082,27 @@ export type NodeState = Message<"tideline.v1.NodeState"> & {
    * @generated from field: optional double removing_at_ms = 2;
    */
   removingAtMs?: number | undefined;
+
+  /**
+   * Since when the pool has been smaller than its target.
+   *
+   * @generated from field: optional double short_at_ms = 3;
+   */
+  shortAtMs?: number | undefined;
+
+  /**
+   * Demand that is being watched for progress.
+   *
+   * @generated from field: repeated tideline.v1.DemandClock clocks = 4;
+   */
+  clocks: DemandClock[];
+
+  /**
+   * By steered node, the `unmarked` pods that it had when they were last marked.
+   *
+   * @generated from field: map<string, int32> unmarked = 5;
+   */
+  unmarked: { [key: string]: number };
 };
 
 /**
@@ -671,7 +1110,36 @@ export type NodeState = Message<"tideline.v1.NodeState"> & {
  * Use `create(NodeStateSchema)` to create a new message.
  */
 export const NodeStateSchema: GenMessage<NodeState> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 13);
+  messageDesc(file_tideline_v1_nodes, 20);
+
+/**
+ * Since when some demand has stood at one count.
+ *
+ * @generated from message tideline.v1.DemandClock
+ */
+export type DemandClock = Message<"tideline.v1.DemandClock"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: int32 count = 2;
+   */
+  count: number;
+
+  /**
+   * @generated from field: double since_at_ms = 3;
+   */
+  sinceAtMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.DemandClock.
+ * Use `create(DemandClockSchema)` to create a new message.
+ */
+export const DemandClockSchema: GenMessage<DemandClock> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 21);
 
 /**
  * The part of the state that survives a restart. It does not change while the pool is steady.
@@ -718,11 +1186,35 @@ export type NodeCheckpoint = Message<"tideline.v1.NodeCheckpoint"> & {
   backoff?: NodeBackoff | undefined;
 
   /**
-   * Shapes that the scheduler refused even on an empty node, with the time until which they add no other.
+   * Shapes that stayed pending beside an empty node, with the time at which one is tried again.
    *
    * @generated from field: map<string, double> futile_until_at_ms = 7;
    */
   futileUntilAtMs: { [key: string]: number };
+
+  /**
+   * Demand that did not turn into running pods and holds no node, with its count, by id.
+   *
+   * @generated from field: map<string, int32> stalled = 8;
+   */
+  stalled: { [key: string]: number };
+
+  /**
+   * The last change of size that was asked for.
+   *
+   * @generated from field: optional tideline.v1.NodeResize resize = 9;
+   */
+  resize?: NodeResize | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.NodeReversal reversal = 10;
+   */
+  reversal?: NodeReversal | undefined;
+
+  /**
+   * @generated from field: optional tideline.v1.ConsolidationCheckpoint consolidation = 11;
+   */
+  consolidation?: ConsolidationCheckpoint | undefined;
 };
 
 /**
@@ -730,7 +1222,188 @@ export type NodeCheckpoint = Message<"tideline.v1.NodeCheckpoint"> & {
  * Use `create(NodeCheckpointSchema)` to create a new message.
  */
 export const NodeCheckpointSchema: GenMessage<NodeCheckpoint> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 14);
+  messageDesc(file_tideline_v1_nodes, 22);
+
+/**
+ * A change of a pool's size that the provider accepted.
+ *
+ * @generated from message tideline.v1.NodeResize
+ */
+export type NodeResize = Message<"tideline.v1.NodeResize"> & {
+  /**
+   * @generated from field: int32 from = 1;
+   */
+  from: number;
+
+  /**
+   * @generated from field: int32 to = 2;
+   */
+  to: number;
+
+  /**
+   * @generated from field: double at_ms = 3;
+   */
+  atMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.NodeResize.
+ * Use `create(NodeResizeSchema)` to create a new message.
+ */
+export const NodeResizeSchema: GenMessage<NodeResize> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 23);
+
+/**
+ * The last change of size that something else put back.
+ *
+ * @generated from message tideline.v1.NodeReversal
+ */
+export type NodeReversal = Message<"tideline.v1.NodeReversal"> & {
+  /**
+   * @generated from field: optional tideline.v1.NodeResize resize = 1;
+   */
+  resize?: NodeResize | undefined;
+
+  /**
+   * @generated from field: double found_at_ms = 2;
+   */
+  foundAtMs: number;
+
+  /**
+   * How many have been put back in a row.
+   *
+   * @generated from field: int32 count = 3;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message tideline.v1.NodeReversal.
+ * Use `create(NodeReversalSchema)` to create a new message.
+ */
+export const NodeReversalSchema: GenMessage<NodeReversal> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 24);
+
+/**
+ * What consolidation remembers.
+ *
+ * @generated from message tideline.v1.ConsolidationCheckpoint
+ */
+export type ConsolidationCheckpoint = Message<"tideline.v1.ConsolidationCheckpoint"> & {
+  /**
+   * Since when each node could have been emptied, by name.
+   *
+   * @generated from field: map<string, double> thin_at_ms = 1;
+   */
+  thinAtMs: { [key: string]: number };
+
+  /**
+   * @generated from field: optional tideline.v1.NodeMove move = 2;
+   */
+  move?: NodeMove | undefined;
+
+  /**
+   * The evictions of about the last hour.
+   *
+   * @generated from field: repeated tideline.v1.PodEviction evictions = 3;
+   */
+  evictions: PodEviction[];
+
+  /**
+   * How many there have been in all.
+   *
+   * @generated from field: int32 evicted = 4;
+   */
+  evicted: number;
+
+  /**
+   * When a move was called off lately, by node.
+   *
+   * @generated from field: map<string, double> called_off_at_ms = 5;
+   */
+  calledOffAtMs: { [key: string]: number };
+
+  /**
+   * When a move last ended, and when a purchase last followed one closely.
+   *
+   * @generated from field: optional double moved_at_ms = 6;
+   */
+  movedAtMs?: number | undefined;
+
+  /**
+   * @generated from field: optional double regretted_at_ms = 7;
+   */
+  regrettedAtMs?: number | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.ConsolidationCheckpoint.
+ * Use `create(ConsolidationCheckpointSchema)` to create a new message.
+ */
+export const ConsolidationCheckpointSchema: GenMessage<ConsolidationCheckpoint> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 25);
+
+/**
+ * The emptying of one node.
+ *
+ * @generated from message tideline.v1.NodeMove
+ */
+export type NodeMove = Message<"tideline.v1.NodeMove"> & {
+  /**
+   * @generated from field: string node = 1;
+   */
+  node: string;
+
+  /**
+   * When it last made progress, and with which pod.
+   *
+   * @generated from field: double stepped_at_ms = 2;
+   */
+  steppedAtMs: number;
+
+  /**
+   * @generated from field: string pod = 3;
+   */
+  pod: string;
+
+  /**
+   * Whether that step only asked for the pod's replacement.
+   *
+   * @generated from field: bool replacing = 4;
+   */
+  replacing: boolean;
+};
+
+/**
+ * Describes the message tideline.v1.NodeMove.
+ * Use `create(NodeMoveSchema)` to create a new message.
+ */
+export const NodeMoveSchema: GenMessage<NodeMove> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 26);
+
+/**
+ * One eviction, for the hourly limit.
+ *
+ * @generated from message tideline.v1.PodEviction
+ */
+export type PodEviction = Message<"tideline.v1.PodEviction"> & {
+  /**
+   * @generated from field: string workload = 1;
+   */
+  workload: string;
+
+  /**
+   * @generated from field: double at_ms = 2;
+   */
+  atMs: number;
+};
+
+/**
+ * Describes the message tideline.v1.PodEviction.
+ * Use `create(PodEvictionSchema)` to create a new message.
+ */
+export const PodEvictionSchema: GenMessage<PodEviction> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 27);
 
 /**
  * Failures to provision since a node last joined.
@@ -759,7 +1432,7 @@ export type NodeBackoff = Message<"tideline.v1.NodeBackoff"> & {
  * Use `create(NodeBackoffSchema)` to create a new message.
  */
 export const NodeBackoffSchema: GenMessage<NodeBackoff> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 15);
+  messageDesc(file_tideline_v1_nodes, 28);
 
 /**
  * What to do with a pool.
@@ -817,11 +1490,18 @@ export type NodeAnswer = Message<"tideline.v1.NodeAnswer"> & {
   backoffEndsAtMs?: number | undefined;
 
   /**
-   * Up to 10 groups of pods that no pool could hold.
+   * Up to 10 groups of pods that hold no node.
    *
    * @generated from field: repeated tideline.v1.UnfitPods unfit = 8;
    */
   unfit: UnfitPods[];
+
+  /**
+   * Up to 10 thinly used nodes that are not being emptied.
+   *
+   * @generated from field: repeated tideline.v1.PinnedNode pinned = 9;
+   */
+  pinned: PinnedNode[];
 };
 
 /**
@@ -829,10 +1509,34 @@ export type NodeAnswer = Message<"tideline.v1.NodeAnswer"> & {
  * Use `create(NodeAnswerSchema)` to create a new message.
  */
 export const NodeAnswerSchema: GenMessage<NodeAnswer> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 16);
+  messageDesc(file_tideline_v1_nodes, 29);
 
 /**
- * Pods that add no node, because none could hold them.
+ * A thinly used node, and what keeps it.
+ *
+ * @generated from message tideline.v1.PinnedNode
+ */
+export type PinnedNode = Message<"tideline.v1.PinnedNode"> & {
+  /**
+   * @generated from field: string node = 1;
+   */
+  node: string;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message tideline.v1.PinnedNode.
+ * Use `create(PinnedNodeSchema)` to create a new message.
+ */
+export const PinnedNodeSchema: GenMessage<PinnedNode> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 30);
+
+/**
+ * Pods that hold no node, because none could hold them or they do not come to run.
  *
  * @generated from message tideline.v1.UnfitPods
  */
@@ -858,7 +1562,7 @@ export type UnfitPods = Message<"tideline.v1.UnfitPods"> & {
  * Use `create(UnfitPodsSchema)` to create a new message.
  */
 export const UnfitPodsSchema: GenMessage<UnfitPods> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 17);
+  messageDesc(file_tideline_v1_nodes, 31);
 
 /**
  * One change to a pool. A removal takes several: the first cordons, and later ones evict and delete.
@@ -886,7 +1590,7 @@ export type NodeAction = Message<"tideline.v1.NodeAction"> & {
   to: number;
 
   /**
-   * The machines to remove or uncordon.
+   * The machines that it concerns.
    *
    * @generated from field: repeated string instances = 4;
    */
@@ -898,6 +1602,20 @@ export type NodeAction = Message<"tideline.v1.NodeAction"> & {
    * @generated from field: uint32 claim_sequence = 5;
    */
   claimSequence: number;
+
+  /**
+   * The names of their Nodes, in the same order, and empty for one that has none. The observer fills them in.
+   *
+   * @generated from field: repeated string nodes = 6;
+   */
+  nodes: string[];
+
+  /**
+   * For Move, once the node is cordoned.
+   *
+   * @generated from field: optional tideline.v1.PodMove move = 7;
+   */
+  move?: PodMove | undefined;
 };
 
 /**
@@ -905,7 +1623,88 @@ export type NodeAction = Message<"tideline.v1.NodeAction"> & {
  * Use `create(NodeActionSchema)` to create a new message.
  */
 export const NodeActionSchema: GenMessage<NodeAction> = /*@__PURE__*/
-  messageDesc(file_tideline_v1_nodes, 18);
+  messageDesc(file_tideline_v1_nodes, 32);
+
+/**
+ * One step in moving a pod.
+ *
+ * @generated from message tideline.v1.PodMove
+ */
+export type PodMove = Message<"tideline.v1.PodMove"> & {
+  /**
+   * As `namespace/name`.
+   *
+   * @generated from field: string pod = 1;
+   */
+  pod: string;
+
+  /**
+   * Have its ReplicaSet start a replacement, and leave the pod running. Otherwise it is evicted.
+   *
+   * @generated from field: bool replace = 2;
+   */
+  replace: boolean;
+
+  /**
+   * See PlacedPods.
+   *
+   * @generated from field: optional string busy_annotation = 3;
+   */
+  busyAnnotation?: string | undefined;
+};
+
+/**
+ * Describes the message tideline.v1.PodMove.
+ * Use `create(PodMoveSchema)` to create a new message.
+ */
+export const PodMoveSchema: GenMessage<PodMove> = /*@__PURE__*/
+  messageDesc(file_tideline_v1_nodes, 33);
+
+/**
+ * What a rule asks of the selected pods.
+ *
+ * @generated from enum tideline.v1.TopologyRuleType
+ */
+export const TopologyRuleType = {
+  /**
+   * @generated from enum value: TOPOLOGY_RULE_TYPE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * One must be in the domain.
+   *
+   * @generated from enum value: TOPOLOGY_RULE_TYPE_AFFINITY = 1;
+   */
+  AFFINITY: 1,
+
+  /**
+   * None may be in the domain, and none may come.
+   *
+   * @generated from enum value: TOPOLOGY_RULE_TYPE_ANTI_AFFINITY = 2;
+   */
+  ANTI_AFFINITY: 2,
+
+  /**
+   * They must be spread evenly over the domains.
+   *
+   * @generated from enum value: TOPOLOGY_RULE_TYPE_SPREAD = 3;
+   */
+  SPREAD: 3,
+} as const;
+
+/**
+ * What a rule asks of the selected pods.
+ *
+ * @generated from enum tideline.v1.TopologyRuleType
+ */
+export type TopologyRuleType = (typeof TopologyRuleType)[keyof typeof TopologyRuleType] | UnknownEnum;
+
+/**
+ * Describes the enum tideline.v1.TopologyRuleType.
+ */
+export const TopologyRuleTypeSchema: GenEnum<TopologyRuleType> = /*@__PURE__*/
+  enumDesc(file_tideline_v1_nodes, 0);
 
 /**
  * The kinds of change to a pool.
@@ -940,11 +1739,25 @@ export const NodeActionType = {
   TEARDOWN: 3,
 
   /**
-   * Call a removal off.
+   * Call a removal off, with whatever steering or a move has left on the nodes and their pods.
    *
    * @generated from enum value: NODE_ACTION_TYPE_UNCORDON = 4;
    */
   UNCORDON: 4,
+
+  /**
+   * Make new pods avoid the nodes, and scale-downs take their pods first.
+   *
+   * @generated from enum value: NODE_ACTION_TYPE_STEER = 5;
+   */
+  STEER: 5,
+
+  /**
+   * Cordon one node that is in use, or move one of its pods.
+   *
+   * @generated from enum value: NODE_ACTION_TYPE_MOVE = 6;
+   */
+  MOVE: 6,
 } as const;
 
 /**
@@ -958,5 +1771,5 @@ export type NodeActionType = (typeof NodeActionType)[keyof typeof NodeActionType
  * Describes the enum tideline.v1.NodeActionType.
  */
 export const NodeActionTypeSchema: GenEnum<NodeActionType> = /*@__PURE__*/
-  enumDesc(file_tideline_v1_nodes, 0);
+  enumDesc(file_tideline_v1_nodes, 1);
 

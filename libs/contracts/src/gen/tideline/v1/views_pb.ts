@@ -457,7 +457,7 @@ export type PoolView = Message<"tideline.v1.PoolView"> & {
   nodes: NodeView[];
 
   /**
-   * Waiting pods that no node of the pool could hold.
+   * Waiting pods that hold no node.
    *
    * @generated from field: repeated tideline.v1.UnfitPods unfit = 2;
    */
@@ -485,7 +485,7 @@ export type NodeView = Message<"tideline.v1.NodeView"> & {
   name: string;
 
   /**
-   * Failed, Joining, Draining, NotReady, Cordoned or Ready: the first that applies.
+   * Failed, Joining, Draining, NotReady, Cordoned, Steered or Ready: the first that applies.
    *
    * @generated from field: string state = 2;
    */
