@@ -15,7 +15,7 @@ const REQUEST = { failuresInAnswers: true, excessLimitMs: 50 };
 
 // Each decider has its own connection and queue, so that a slow one delays only its own policies.
 function connect(endpoint: Endpoint): { ask: Ask; close(): void } {
-  const client = createClient(DeciderService, { ...endpoint, timeoutMs: DECIDE_TIMEOUT_MS });
+  const client = createClient(DeciderService, { ...endpoint, timeoutMs: DECIDE_TIMEOUT_MS, replyBeforeStatus: true });
   client.connect();
   const ask = createTenantBatcher<Plain<Question>, Plain<Answer>>({
     maxItems: 64,

@@ -1,7 +1,10 @@
+import { promisify } from 'node:util';
+import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { DeciderService } from '@tideline/contracts/decider';
 import { ExternalScaler } from '@tideline/contracts/external/external/externalscaler';
 import { consistently, eventually, freePort } from '@tideline/test/stack';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { asIs, pathOf } from './codec.ts';
 import { implement, parseAddresses, RpcError } from './index.ts';
 import { dial, serve } from './testing/endpoints.ts';
 
@@ -12,6 +15,20 @@ async function answerers(client) {
   const responses = await Promise.all([1, 2, 3, 4].map(() => client.decide({})));
   return [...new Set(responses.map(({ answers }) => answers[0].id))].sort();
 }
+
+it('fails a reply whose status is an error, unless it was told not to wait for that', async () => {
+  const server = new Server();
+  const answerThenFail = (call) => {
+    call.write(Buffer.alloc(0));
+    call.emit('error', { code: 14, details: 'gone' });
+  };
+  server.register(pathOf(DeciderService.method.decide), answerThenFail, asIs, asIs, 'serverStream');
+  const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
+  onTestFinished(() => server.forceShutdown());
+  const address = `127.0.0.1:${port}`;
+  await expect(dial(DeciderService, { address }).decide({})).rejects.toMatchObject({ code: 'Unavailable' });
+  expect(await dial(DeciderService, { address, replyBeforeStatus: true }).decide({})).toMatchObject({ answers: [] });
+});
 
 describe('balancing', () => {
   it('takes turns over a list, and goes on without a replica that stops', async () => {

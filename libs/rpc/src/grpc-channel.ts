@@ -1,4 +1,4 @@
-import { ChannelCredentials, Client as GrpcClient, Metadata } from '@grpc/grpc-js';
+import { ChannelCredentials, Client as GrpcClient, Metadata, status } from '@grpc/grpc-js';
 import { parseAddresses } from './address.ts';
 import { ReloadingChannelCredentials, type ClientTls } from './client-credentials.ts';
 import { asIs, MAX_MESSAGE_BYTES, pathOf } from './codec.ts';
@@ -15,6 +15,8 @@ export interface ChannelOptions {
   serverName?: string | undefined;
   /** The time between pings while calls are open; defaults to 5 s. On a quiet stream, many servers allow only 5 minutes. */
   keepAliveMs?: number;
+  /** Takes a unary call's reply as it comes. The status follows in a later packet, and is then ignored. */
+  replyBeforeStatus?: boolean;
   /** Replaces DNS, for instance to vet addresses. It is also asked about hosts that are IP addresses. */
   lookup?: Lookup;
 }
@@ -35,23 +37,34 @@ export function openGrpcChannel(options: ChannelOptions): Channel {
     };
   }
 
+  // The client's own unary call shows no reply before its status, and makes a stack trace for each call.
   function unary({ method, request, metadata, timeoutMs, signal }: WireCall): Promise<Buffer> {
     return new Promise((resolve, reject) => {
-      const deadline = Date.now() + timeoutMs;
-      const wire = client.makeUnaryRequest(
-        pathOf(method),
-        asIs,
-        asIs,
-        request,
-        toMetadata(metadata),
-        { deadline },
-        (error, value) => {
-          release();
-          if (value) resolve(value);
-          else reject(fromWireStatus(error as WireStatus));
+      const headers = toMetadata(metadata);
+      const wire = client.getChannel().createCall(pathOf(method), Date.now() + timeoutMs, undefined, null, undefined);
+      const cancel = (): void => {
+        wire.cancelWithStatus(status.CANCELLED, 'Cancelled on client');
+      };
+      const release = track({ cancel }, signal);
+      let reply: Buffer | undefined;
+      wire.start(headers, {
+        onReceiveMetadata: () => undefined,
+        onReceiveMessage(message: Buffer) {
+          if (reply) wire.cancelWithStatus(status.UNIMPLEMENTED, 'the server sent more than one reply');
+          else wire.startRead();
+          reply ??= message;
+          if (options.replyBeforeStatus) resolve(reply);
         },
-      );
-      const release = track(wire, signal);
+        onReceiveStatus(ending) {
+          release();
+          if (ending.code !== status.OK) reject(fromWireStatus(ending));
+          else if (reply) resolve(reply);
+          else reject(new RpcError('Unimplemented', 'the server sent no reply'));
+        },
+      });
+      wire.startRead();
+      wire.sendMessageWithContext({}, request);
+      wire.halfClose();
     });
   }
 

@@ -81,7 +81,8 @@ export function createDecide(clock: Clock, telemetry: Telemetry): Decide {
     }
     const result = decided.kind.case === 'failure' ? 'failed' : 'answered';
     questions.add(1, { kind: question.kind.case ?? 'none', result });
-    recordSpan(telemetry, question, decided, [startMs, clock.now()]);
+    // After the reply has left.
+    setImmediate(recordSpan, telemetry, question, decided, [startMs, clock.now()]);
     return { id: question.id, reasons: decided.reasons, askAgainAtMs: decided.askAgainAtMs, kind: decided.kind };
   }
 
