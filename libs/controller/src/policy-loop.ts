@@ -89,6 +89,9 @@ function requeueAfter(task: Task, { problem, outcome, askAgainAtMs = Infinity }:
   return { atMs: atMs > nowMs ? atMs : nowMs + OVERDUE_DELAY_MS };
 }
 
+const hasScaled = ({ outcome, command }: Evaluation): boolean =>
+  outcome === 'acted' && command?.action?.case === 'scale';
+
 // Nothing else would tell the user why such a policy does nothing.
 function thrown(error: unknown): Evaluation {
   return { outcome: 'failed', problem: { reason: 'EvaluationFailed', message: errorMessage(error) }, reasons: [] };
@@ -254,7 +257,7 @@ class Loop implements PolicyLoop {
       evaluation.outcome === 'superseded' &&
       (!evaluation.problem || context.queue.failures(this) < QUIET_SUPERSESSIONS);
     const view = this.#reconciler?.view();
-    this.#justScaled = evaluation.outcome === 'acted' && evaluation.command?.action?.case === 'scale';
+    this.#justScaled = hasScaled(evaluation);
     if (!this.#closed && !quiet) {
       const status = this.#status();
       this.#adopting &&= status.provisional === true;

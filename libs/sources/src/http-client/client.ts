@@ -29,6 +29,16 @@ type HttpContext = Pick<SourceContext, 'pool' | 'guard' | 'clock' | 'conceal'>;
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 const MAX_REDIRECTS = 5;
 const REDIRECT_STATUSES = new Set([301, 302, 303, 307, 308]);
+const OPEN_HEADERS = { 'user-agent': 'tideline', 'accept-encoding': 'gzip', accept: '*/*' };
+
+function headersFor(
+  { headers }: HttpRequest,
+  credentials: Record<string, string>,
+  trusted: boolean,
+): Record<string, string> {
+  const all = { ...OPEN_HEADERS, ...headers, ...credentials };
+  return trusted ? all : { ...OPEN_HEADERS, accept: all.accept };
+}
 
 async function follow(
   session: Session,
@@ -36,18 +46,13 @@ async function follow(
   request: HttpRequest,
   credentials: Record<string, string>,
 ): Promise<HttpReply> {
-  const { method = 'GET', maxBytes = MAX_REPLY_BYTES, headers, body, signal } = request;
-  const open = {
-    'user-agent': 'tideline',
-    'accept-encoding': 'gzip',
-    accept: credentials.accept ?? headers?.accept ?? '*/*',
-  };
+  const { method = 'GET', maxBytes = MAX_REPLY_BYTES, body, signal } = request;
   const first = typeof request.url === 'string' ? httpUrlOf(request.url) : request.url;
   let url = first;
   let trusted = true;
   for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-    const sent = trusted ? { ...open, ...headers, ...credentials } : open;
-    const exchange = { url: withKeyParameter(url, access, trusted), method, headers: sent, body, maxBytes, signal };
+    const headers = headersFor(request, credentials, trusted);
+    const exchange = { url: withKeyParameter(url, access, trusted), method, headers, body, maxBytes, signal };
     const reply = await (trusted ? session.own : session.anonymous).send(exchange);
     const location = method === 'GET' && REDIRECT_STATUSES.has(reply.status) && reply.headers.location;
     if (!location) return trusted ? reply : { ...reply, credentialsWithheld: true };

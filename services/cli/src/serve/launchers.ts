@@ -34,7 +34,7 @@ type RunCall = ListenFlags &
   Record<'observerPort' | 'deciderPort' | 'actuatorPort', number>;
 
 /** How an observer reaches the other services, and those of them that share its process. */
-type Peers = ListenFlags & Partial<Record<'deciding' | 'acting', RunningService>>;
+type Peers = ListenFlags & Partial<Record<'localDecider' | 'localActuator', RunningService['local']>>;
 
 interface ClusterOptions {
   kube: Kube;
@@ -135,8 +135,8 @@ async function observer(runtime: Runtime, flags: ObserverCall, peers: Peers = fl
   const settings = {
     identity: flags.identity ?? `${hostname()}-${String(flags.port || process.pid)}`,
     advertiseHost: flags.advertiseHost ?? (['0.0.0.0', '::'].includes(flags.host) ? hostname() : flags.host),
-    decider: { ...peerEndpoint('decider', flags.decider, peers), local: peers.deciding?.local },
-    actuator: { ...peerEndpoint('actuator', flags.actuator, peers), local: peers.acting?.local },
+    decider: { ...peerEndpoint('decider', flags.decider, peers), local: peers.localDecider },
+    actuator: { ...peerEndpoint('actuator', flags.actuator, peers), local: peers.localActuator },
     recorder: flags.recorder ? peerEndpoint('recorder', flags.recorder, flags.history ? peers : flags) : undefined,
     deciders: namedEndpoints('--register-decider', flags.registerDecider, flags),
     allowedAddresses: flags.allowAddress,
@@ -195,7 +195,7 @@ async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
       actuator: acting.address,
       recorder: recording?.address ?? flags.recorder,
     },
-    { ...local, deciding, acting },
+    { ...local, localDecider: deciding.local, localActuator: acting.local },
   );
   if (flags.gatewayAddress) await gateway(runtime, flags, true);
   return observing;
