@@ -21,6 +21,7 @@ async function create(rig: Rig, tideline: Tideline, fleet: Fleet, size: number):
   const woken = Promise.all(names.map((name) => fleet.seen(name, 1)));
   await fleet.add(size, { load: 1, replicas: 0 });
   const madeSeconds = secondsSince(startMs);
+  console.error(`made after ${madeSeconds.toFixed(0)} s`);
   const wokenMs = Math.max(...(await woken));
   const writesWhenWoken = await apiWrites(cluster);
   const quietMs = await untilQuiet(rig);
