@@ -75,6 +75,8 @@ async function restart(rig: Rig, tideline: Tideline, fleet: Fleet, names: string
     await untilQuiet(rig);
     rows.push([readySeconds, scaledSeconds, adoptedSeconds, cpu, (await apiWrites(rig.cluster)) - writesBefore]);
   }
+  const reasons = new Set((await fleet.namespace.list<{ reason: string }>('v1/Event')).map(({ reason }) => reason));
+  console.error(`reasons of Events: ${[...reasons].join(', ')}`);
   printTable(
     `A restart, during which ${growing.length} of them get more work`,
     ['Ready after, s', 'Those have grown after, s', 'All are adopted after, s', 'Processor time, s', 'Writes'],

@@ -8,7 +8,7 @@ import { SourceError } from './source-error.ts';
 import { startTestHub } from './testing/index.ts';
 
 /** A hub on a manual clock, whose `redis` is a scripted source and whose cluster holds one Secret. */
-function timeline() {
+function timeline(stalledUntilMs = 0) {
   const clock = createManualClock();
   const world = {
     value: 1,
@@ -45,7 +45,13 @@ function timeline() {
     return Promise.resolve(world.secret && { data: Object.fromEntries(encoded) as object });
   };
   const load = () => Promise.resolve(scripted);
-  const sources = startTestHub({ clock, kube: { get } as unknown as Kube, loaders: { redis: load } });
+  const after: typeof clock.after = (delayMs, callback) =>
+    clock.after(Math.max(delayMs, stalledUntilMs - clock.now()), callback);
+  const sources = startTestHub({
+    clock: { ...clock, after },
+    kube: { get } as unknown as Kube,
+    loaders: { redis: load },
+  });
   const follow = (request: Partial<SourceRequest> = {}, settings = {}) =>
     sources.follow({ redis: { address: 'redis', key: 'mail', ...settings } }, { timeoutMs: 3000, ...request });
   const hint = () => world.hints.forEach((notify) => notify());
@@ -146,6 +152,14 @@ describe('polling', () => {
       { measurement: { value: 1 } },
     ]);
     expect(world.open).toBe(2);
+  });
+
+  it("does not blame a first read for the process's own stall", async () => {
+    const { clock, world, follow } = timeline(5000);
+    world.readMs = 5500;
+    const { results } = follow({ intervalMs: 60_000 });
+    await clock.advance(6000);
+    expect(results).toMatchObject([{ measurement: { value: 1 } }]);
   });
 
   it('takes NaN for no data, and survives a listener that throws', async () => {

@@ -32,6 +32,9 @@ const UNREAD: ReadHistory = { failed: false, processorMs: 0 };
 // A shorter wait, as when thousands of signals start at once, is not worth a condition.
 const THROTTLED_AFTER_MS = 1000;
 const NO_PODS = "it reads the target's pods, but this policy has no target whose /scale gives a pod selector";
+// Taking on thousands of policies holds the event loop up for seconds, which is no fault of their servers. A first
+// read's timeout runs in steps, so that such a stall uses up only one.
+const FIRST_READ_STEPS = 10;
 const MAY_BE_A_STALE_SECRET = new Set<FailureReason>(['AuthenticationFailed', 'SecretMissing', 'InvalidSettings']);
 
 function secretResolverFor(request: SourceRequest, services: ReaderServices): SecretResolver {
@@ -178,7 +181,11 @@ export class Reader {
         if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
         else this.#abandon?.();
       };
-      cancelTimeout = clock.after(timeoutMs, expire);
+      const countDown = (steps: number, stepMs: number): void => {
+        cancelTimeout = clock.after(stepMs, steps > 1 ? () => countDown(steps - 1, stepMs) : expire);
+      };
+      const steps = trigger === 'start' ? FIRST_READ_STEPS : 1;
+      countDown(steps, timeoutMs / steps);
       meter.run((signal) => this.#measure(signal), controller.signal).then(resolve, reject);
       return { measurement: await promise, trigger, startedAtMs, finishedAtMs: clock.now() };
     } catch (error) {
