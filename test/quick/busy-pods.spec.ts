@@ -29,6 +29,14 @@ it("removes only a Deployment's idle pods, and each busy one once it is done", a
   await sim.until(() => expect(pods()).toEqual([]), 1000);
 });
 
+it('spares a busy pod although consolidation has marked it to go first', async () => {
+  const { sim, shop, pods, annotate } = await fourPods('Deployment');
+  const last = pods().at(-1)!;
+  annotate(last, { [BUSY]: 'true', 'controller.kubernetes.io/pod-deletion-cost': '-1000003' });
+  await shop.push('web', 0);
+  await sim.until(() => expect(pods()).toEqual([last]));
+});
+
 it('shrinks a StatefulSet down to its last busy pod', async () => {
   const { sim, shop, pods, annotate } = await fourPods('StatefulSet');
   annotate('web-2', { [BUSY]: '1' });

@@ -62,7 +62,7 @@ export function nodes({ view: { pool }, readAtMs }: Detail): ComponentChild {
       h('span', { class: 'words' }, error ?? (keep && 'Marked to be kept')),
     ]);
   const unfit = pool.unfit.map(({ examples, count, reason }): ComponentChild => {
-    const words = `No node could hold ${counted(count, 'pod')}, such as ${examples.join(', ')}: ${reason}`;
+    const words = `No node is held for ${counted(count, 'pod')}, such as ${examples.join(', ')}: ${reason}`;
     return h('p', { class: 'alert', 'data-state': 'limited' }, words);
   });
   return card(

@@ -87,6 +87,16 @@ describe('pods whose image cannot be had', () => {
   });
 });
 
+it('buys again for pods that stalled while the scheduler was down, as soon as it is back', () => {
+  const cluster = new TestCluster().node('a').workload('web', ['', '']);
+  cluster.decide(0, {});
+  expect(cluster.decide(120, {}).wanted).toBe(0);
+  cluster.nodes = [];
+  for (const { status } of cluster.pods)
+    status.conditions = [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }];
+  expect(cluster.decide(300, {}).action?.to).toBe(1);
+});
+
 it('counts no pod whose claim does not exist', () => {
   const cluster = new TestCluster().workload('web', [''], {
     spec: { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'data' } }] },

@@ -187,5 +187,7 @@ export function groupByShape(unplaced: Unplaced[], grouping: Grouping): Waiting[
     // The first by name, so that the status does not depend on the order in which pods were seen.
     pods.examples = [...pods.examples, sample.example].sort().slice(0, MAX_EXAMPLES);
   }
+  // What stalled while no scheduler looked at it starts afresh once one does.
+  for (const { pods } of groups.values()) if (pods.refused > 0) pods.id += '!';
   return [...groups.values()].sort((a, b) => (a.pods.id < b.pods.id ? -1 : 1));
 }

@@ -11,7 +11,7 @@ import { systemClock } from '@tideline/timing';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { createNodeScalerKind } from './index.ts';
 
-const { PROVISION, RELEASE, TEARDOWN, UNCORDON } = NodeActionType;
+const { MOVE, STEER, PROVISION, RELEASE, TEARDOWN, UNCORDON } = NodeActionType;
 const CAPI = 'cluster.x-k8s.io/v1beta1';
 const tlsRoot = tempDir('providers');
 
@@ -44,8 +44,8 @@ async function actorFor(name: string, spec: object) {
     metadata: { name },
     spec,
   });
-  return (type: NodeActionType, from: number, to: number, instances: string[] = []) =>
-    kind.apply(scaler, { case: 'nodes', value: { type, from, to, instances, claimSequence: 0, nodes: [] } }, {});
+  return (type: NodeActionType, from: number, to: number, instances: string[] = [], move?: object) =>
+    kind.apply(scaler, { case: 'nodes', value: { type, from, to, instances, claimSequence: 0, nodes: [], move } }, {});
 }
 
 async function poolOf(name: string, size: number, spec: object = {}) {
@@ -186,6 +186,44 @@ describe('removing', () => {
     const [node = ''] = group.machines.keys();
     await kubelet.addNode(node, { providerId: 'other://spelling' });
     await expect(act(RELEASE, 1, 0, [`simulated://${node}`])).rejects.toThrow(/no instance has its providerID/);
+  });
+});
+
+describe('moving', () => {
+  const ownedBy = (kind: string, name: string) => ({
+    labels: { 'pod-template-hash': 'abc' },
+    ownerReferences: [{ apiVersion: 'apps/v1', kind, name, uid: name, controller: true }],
+  });
+
+  it('is refused, like steering, for a pool that does not consolidate', async () => {
+    const { act, ids } = await poolOf('unasked', 1);
+    for (const type of [MOVE, STEER]) await expect(act(type, 1, 1, ids)).rejects.toThrow(/does not consolidate/);
+  });
+
+  it.each([
+    ['job', ownedBy('Job', 'once'), /nothing would make/],
+    ['bare', {}, /nothing would make/],
+    ['busy', { ...ownedBy('ReplicaSet', 'web-abc'), annotations: { busy: 'yes' } }, /has become busy/],
+    [
+      'timed',
+      { ...ownedBy('ReplicaSet', 'web-abc'), annotations: { 'karpenter.sh/do-not-disrupt': '1h' } },
+      /not to be removed/,
+    ],
+  ])('evicts no %s pod, whatever was decided', async (name, metadata, refusal) => {
+    const { act, node, ids } = await poolOf(name, 1, { consolidation: {} });
+    await act(MOVE, 1, 1, ids);
+    await podOn(node, metadata);
+    await expect(act(MOVE, 1, 1, ids, { pod: `default/${node}`, busyAnnotation: 'busy' })).rejects.toThrow(refusal);
+    expect((await cluster.get('Pod', node)).metadata.deletionTimestamp).toBeUndefined();
+  });
+
+  it('leaves no replaced pod running when its ReplicaSet has gone', async () => {
+    const { act, node, ids } = await poolOf('orphaned', 1, { consolidation: {} });
+    await podOn(node, ownedBy('ReplicaSet', 'web-abc'));
+    await act(MOVE, 1, 1, ids);
+    await act(MOVE, 1, 1, ids, { pod: `default/${node}`, replace: true });
+    await act(UNCORDON, 1, 1, ids);
+    await eventually(async () => !(await cluster.find('Pod', node)));
   });
 });
 

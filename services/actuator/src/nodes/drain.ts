@@ -1,38 +1,12 @@
 import { projectNode, type RawNode } from '@tideline/workloads/nodes';
-import { hasStatus, KubeError, PODS } from '@tideline/kube';
 import { Refusal } from '../refusal.ts';
+import { evict } from './eviction.ts';
 import { cordon } from './node-marks.ts';
 import { occupantsOf, type Occupant } from './occupants.ts';
 import type { NodeOrder } from './order.ts';
 
 /** A Refusal says what keeps the node's pods from being evicted. */
 export type DrainResult = 'empty' | 'underway' | Refusal;
-
-// Shorter than the Retry-After of a refused eviction, so that the refusal comes back at once.
-const EVICTION_TIMEOUT_MS = 5000;
-
-/** With a `resourceVersion`, a pod that has changed since it was read is not evicted. */
-export async function evict(
-  { kube, call }: NodeOrder,
-  { namespace, name, uid, node = '' }: Pick<Occupant, 'namespace' | 'name' | 'uid' | 'node'>,
-  resourceVersion?: string,
-): Promise<Refusal | undefined> {
-  const eviction = {
-    apiVersion: 'policy/v1',
-    kind: 'Eviction',
-    metadata: { namespace, name },
-    deleteOptions: { preconditions: { uid, resourceVersion } },
-  };
-  try {
-    await kube.create(PODS, namespace, eviction, { ...call, subresource: 'eviction', timeoutMs: EVICTION_TIMEOUT_MS });
-  } catch (error) {
-    if (hasStatus(error, 404) || hasStatus(error, 409))
-      return resourceVersion ? new Refusal('Stale', `${namespace}/${name} has changed since`) : undefined;
-    if (!(error instanceof KubeError && error.causes.includes('DisruptionBudget'))) throw error;
-    return new Refusal('DisruptionBudget', `A disruption budget keeps ${namespace}/${name} on ${node}`);
-  }
-  return undefined;
-}
 
 export function checkNotKept(
   { clock }: NodeOrder,

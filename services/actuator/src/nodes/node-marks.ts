@@ -8,11 +8,11 @@ import {
   type RawPod,
 } from '@tideline/workloads/nodes';
 import { controllerOf, DELETION_COST, STEERED_COST } from '@tideline/workloads/pods';
-import { hasStatus, KubeError, NODES, PODS } from '@tideline/kube';
+import { hasStatus, KubeError, NODES, PODS, REPLICA_SETS } from '@tideline/kube';
 import { Refusal } from '../refusal.ts';
-import type { NodeOrder } from './order.ts';
+import { evict } from './eviction.ts';
+import type { Caller, NodeOrder } from './order.ts';
 
-type Caller = Pick<NodeOrder, 'kube' | 'call'>;
 type Taints = NonNullable<NonNullable<RawNode['spec']>['taints']>;
 
 /** Follows the time in the annotation when the cordon is someone else's, and so is not Tideline's to lift. */
@@ -80,6 +80,14 @@ async function unmarkPod(caller: Caller, pod: RawPod): Promise<void> {
   const replicaSet = annotations[REPLACED_ANNOTATION];
   const steered = annotations[DELETION_COST] === STEERED_COST;
   if (replicaSet === undefined) return steered ? setCost(caller, pod, null) : undefined;
+  const { namespace = '', name } = pod.metadata;
+  const set = await caller.kube.get(
+    REPLICA_SETS,
+    { namespace, name: replicaSet },
+    { ...caller.call, subresource: 'scale' },
+  );
+  // Its Deployment was deleted meanwhile, which would have ended it too.
+  if (!set) return void (await evict(caller, { namespace, name, uid }));
   // The ReplicaSet adopts it again, and then removes the newer of the two.
   const labels = { [TEMPLATE_HASH_LABEL]: splitReplicaSet(replicaSet).hash };
   const metadata = {

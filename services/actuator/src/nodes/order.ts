@@ -15,3 +15,5 @@ export interface NodeOrder {
   provider: NodeProvider;
   reading: PoolReading;
 }
+
+export type Caller = Pick<NodeOrder, 'kube' | 'call'>;
