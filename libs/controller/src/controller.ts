@@ -62,6 +62,7 @@ export function startController(options: ControllerOptions, kinds: readonly Cont
       clock,
       tenantOf: ({ policy }) => policy.metadata.namespace ?? '',
       process: (loop) => loop.evaluate(),
+      postpone: (loop) => loop.postpone(),
     }),
     onEvaluation(loop, changed) {
       for (const listener of evaluationListeners) listener(loop, changed);

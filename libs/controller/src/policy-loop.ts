@@ -30,6 +30,8 @@ export interface PolicyLoop {
   enqueue(trigger?: Trigger): void;
   /** For the work queue. It never rejects. */
   evaluate(): Promise<Requeue>;
+  /** For the work queue, at a deadline: a later one, if the last evaluation stands until then. */
+  postpone(): number | undefined;
   view(): Plain<PolicyView>;
   history(): Plain<DecisionRecord>[];
   /** Its count multiplied by time, since this observer took it on. */
@@ -111,6 +113,8 @@ class Loop implements PolicyLoop {
   #adopting: boolean;
   #justScaled = false;
   #throttledUntilMs = 0;
+  // The last evaluation's first deadline apart from the decider's. 0 if it left anything to do.
+  #ownDeadlineMs = 0;
   #usage = { seconds: 0, count: 0, sinceMs: 0 };
   // Absent while another installation has the policy, so that its sources are not read twice.
   #reconciler: Reconciler | undefined;
@@ -161,6 +165,11 @@ class Loop implements PolicyLoop {
       this.#context.telemetry.log.error({ policy: this.ref, error: errorMessage(error) }, 'an evaluation threw');
       return 'retry';
     });
+  }
+
+  postpone(): number | undefined {
+    const atMs = Math.min(this.#ownDeadlineMs, this.#reconciler?.standsUntilMs?.() ?? 0);
+    return atMs > this.#context.clock.now() ? atMs : undefined;
   }
 
   view(): Plain<PolicyView> {
@@ -268,8 +277,15 @@ class Loop implements PolicyLoop {
     account(context, attempt, evaluation, view);
   }
 
+  #noteDeadline(task: Task, { outcome, problem }: Evaluation): void {
+    const throttled = this.#context.clock.monotonic() < this.#throttledUntilMs;
+    if (task.next === 'decide' && outcome === 'unchanged' && !problem && !throttled)
+      this.#ownDeadlineMs = task.requeueAtMs ?? Infinity;
+  }
+
   async #evaluateOnce(): Promise<Requeue> {
     const { clock, deciderTime, membership } = this.#context;
+    this.#ownDeadlineMs = 0;
     const waitMs = deciderTime.waitMs(this.#policy.metadata.namespace ?? '');
     if (waitMs > 0) {
       this.#throttledUntilMs = clock.monotonic() + 2 * waitMs + THROTTLED_FOR_MS;
@@ -290,6 +306,7 @@ class Loop implements PolicyLoop {
         this.#callers = this.#callers.filter((caller) => !linked.includes(caller));
       this.#finish(attempt, evaluation);
       if (evaluation.deferred) this.enqueue();
+      this.#noteDeadline(task, evaluation);
       return requeueAfter(task, evaluation, nowMs);
     } catch (error) {
       this.#finish(attempt ?? this.#begin(fence, nowMs), thrown(error));

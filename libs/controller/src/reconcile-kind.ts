@@ -27,6 +27,8 @@ export interface PolicyWatches<Policy, Types extends KindTypes> {
   read(): Read<Types>;
   /** See `Reconciler.canWait`. */
   canWait?(): boolean;
+  /** See `Reconciler.standsUntilMs`. */
+  standsUntilMs?(): number | undefined;
   /** Before an action: looks again at what it depends on, and says whether that has changed. */
   isOutdated?(action: Action): Promise<boolean> | undefined;
   /** After an action. The outcome is absent if it failed. */
@@ -125,6 +127,10 @@ export class KindReconciler<Policy extends PolicyObject, Types extends KindTypes
 
   canWait(): boolean {
     return this.#watches.canWait?.() ?? false;
+  }
+
+  standsUntilMs(): number | undefined {
+    return this.#watches.standsUntilMs?.();
   }
 
   observe(nowMs: number): Task {

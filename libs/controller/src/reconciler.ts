@@ -63,6 +63,8 @@ export interface Reconciler<Policy extends PolicyObject = PolicyObject> {
   update(policy: Policy): void;
   /** Asked until its first full evaluation: whether nothing seen so far suggests that it must grow. Only a guess. */
   canWait?(): boolean;
+  /** Until when the decider's last answer stands by what has been read since, whatever deadline came with it. */
+  standsUntilMs?(): number | undefined;
   observe(nowMs: number): Task;
   /** After each evaluation. A Problem replaces its Ready condition. */
   status(): ReconciledStatus;

@@ -33,6 +33,8 @@ export interface WorkQueueOptions<Key> {
   tenantOf: (key: Key) => string;
   /** It must not reject. */
   process: (key: Key) => Promise<Requeue>;
+  /** Asked when the time that a run gave has come: a later one, if it turns out that nothing is due until then. */
+  postpone: (key: Key) => number | undefined;
 }
 
 interface Entry {
@@ -51,7 +53,8 @@ const PROMPT_RETRIES = 2;
 // Deadlines that fall close together fire together, and so share a call to the decider.
 const GRID_MS = 20;
 
-export function createWorkQueue<Key>({ clock, tenantOf, process }: WorkQueueOptions<Key>): WorkQueue<Key> {
+export function createWorkQueue<Key>(options: WorkQueueOptions<Key>): WorkQueue<Key> {
+  const { clock, tenantOf, process, postpone } = options;
   const entries = new Map<Key, Entry>();
   const inTurn = createFairLimiter(clock, EVALUATIONS);
   const atGate = createFairLimiter(clock, ADOPTIONS);
@@ -65,7 +68,9 @@ export function createWorkQueue<Key>({ clock, tenantOf, process }: WorkQueueOpti
         ? undefined
         : clock.after(dueAtMs - clock.now(), () => {
             entry.dueAtMs = undefined;
-            add(key, true);
+            const atMs = entry.failures === 0 ? postpone(key) : undefined;
+            if (atMs === undefined) add(key, true);
+            else requeue(key, entry, { atMs });
           });
   }
 

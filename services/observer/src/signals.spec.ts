@@ -61,3 +61,12 @@ it('has no leeway while an evaluation is under way', () => {
   set.input();
   expect(read({ value: 2.6 })).toBe('evaluation');
 });
+
+it('puts off going stale with each read that repeats the last, and not with one that has moved', async () => {
+  const { set, clock, read } = decidedSignal();
+  const first = set.repeatedUntilMs();
+  await clock.advance(1000);
+  expect([first > clock.now(), set.repeatedUntilMs()]).toEqual([true, first]);
+  expect([read({ value: 2.5 }), set.repeatedUntilMs()]).toEqual([undefined, first + 1000]);
+  expect([read({ value: 2.9 }), set.repeatedUntilMs()]).toEqual(['view', 0]);
+});

@@ -40,6 +40,8 @@ interface Followed {
   subscription?: Subscription;
   cached: boolean;
   intervalMs: number;
+  /** The age at which a reading is stale. */
+  maxAgeMs: number;
   result?: ReadResult;
   /** The last measurement, if it warned of anything. It outlasts failed reads, so that the status does not flap. */
   warned?: Measurement | undefined;
@@ -190,6 +192,16 @@ export class SignalSet {
     }
   }
 
+  /** When the first reading goes stale, or 0 if one is not as the last `input` gave it. Any other change enqueues. */
+  repeatedUntilMs(): number {
+    const steppedMs = this.#context.clockSteps();
+    return this.#all.reduce((untilMs, followed) => {
+      const { result, leeway, maxAgeMs } = followed;
+      if (!result?.measurement || leeway?.used) return 0;
+      return Math.min(untilMs, result.startedAtMs + steppedMs - followed.steppedMs + maxAgeMs);
+    }, Infinity);
+  }
+
   /** Whether, at a glance, no reading so far asks for more than this count. */
   fitIn(count: number): boolean {
     return this.#all.every(({ signal: { perReplica = 0, targetValue }, result }) => {
@@ -257,7 +269,7 @@ export class SignalSet {
     const kept = this.#all.find((followed) => isDeepStrictEqual(followed.identity, identity));
     if (kept) return kept;
     const { intervalMs } = signalTiming(signal);
-    const followed: Followed = { signal, identity, intervalMs, cached: false, steppedMs: 0 };
+    const followed: Followed = { signal, identity, intervalMs, maxAgeMs: 0, cached: false, steppedMs: 0 };
     const { namespace = '', name: policy } = metadata;
     if (fault !== undefined) this.#fail(followed, fault);
     else if (!needsPods || podSelector !== undefined)
@@ -273,7 +285,9 @@ export class SignalSet {
 
   #subscribe(followed: Followed, requester: Requester, secrets: SourceRequest['secrets']): void {
     const [{ sources, clock }, { signal }] = [this.#context, followed];
-    const startAfterMs = (cachedUntilMs(toSignalPolicy(signal), this.#checkpoint()) ?? 0) - clock.now();
+    const policy = toSignalPolicy(signal);
+    followed.maxAgeMs = policy.maxAgeMs ?? 0;
+    const startAfterMs = (cachedUntilMs(policy, this.#checkpoint()) ?? 0) - clock.now();
     const { intervalMs, timeoutMs } = signalTiming(signal);
     const hints = signal.cacheFor === undefined;
     const request = { spec: signal, requester, intervalMs, timeoutMs, startAfterMs, hints, secrets };

@@ -1,6 +1,7 @@
 import type { Plain } from '@tideline/contracts';
 import type { ReplicaState, ReplicaSummary } from '@tideline/contracts/policy';
 import type { ReplicaAnswer, ReplicaQuestion } from '@tideline/contracts/replicas';
+import { sooner } from '../basics/deadline.ts';
 import { askAgainAt, take, type Tally } from '../basics/tally.ts';
 import { figure } from '../basics/wording.ts';
 import { budgetStep } from '../budget/allowance.ts';
@@ -11,7 +12,7 @@ import { boundsStep, pausedFlag, pauseStep, rangeOf, type Range } from './bounds
 import { demandOf, type Demand } from './demand.ts';
 import { blindStep, busyStep, ceilingStep, isBlocked, reservationStep } from './guards.ts';
 import { leavingStep } from './leaving.ts';
-import { leewayOf } from './leeway.ts';
+import { leewayOf, standsUntil } from './leeway.ts';
 import { delayAfterScaleUpStep, delayStep, disabledStep, rateLimitStep, stepLimitStep } from './pace.ts';
 import { afterChange } from './past.ts';
 import { peekOf, peekStep, type Peek } from './peek.ts';
@@ -57,8 +58,8 @@ function run(situation: Situation): Outcome {
   const ratio = ratioAfter(demand, situation);
   const sleeping = sleepingOf(demand.assessments, situation);
   const range = sleeping.cap ? { min: 0, max: sleeping.cap.to } : rangeOf(policy, overrides, idle);
-  const { replicas: count, code: settledBy, reasons, askAgainAtMs } = demand;
-  const tally: Tally = { count, settledBy, reasons, askAgainAtMs, nowMs };
+  const { replicas: count, code: settledBy, reasons } = demand;
+  const tally: Tally = { count, settledBy, reasons, askAgainAtMs: undefined, nowMs };
 
   take(tally, reservationStep(tally.count, situation));
   const asked = tally.count;
@@ -153,9 +154,19 @@ function summaryOf(
   };
 }
 
+function slackOf(
+  { demand: { assessments }, tally }: Outcome,
+  state: Plain<ReplicaState>,
+  situation: Situation,
+): Pick<Plain<ReplicaAnswer>, 'leeway' | 'standsUntilAtMs'> {
+  const signals = leewayOf(assessments, state.reserved ?? 0, situation);
+  const standsUntilAtMs = standsUntil(assessments, tally.askAgainAtMs, situation);
+  return { ...(signals.length > 0 && { leeway: { signals } }), ...(standsUntilAtMs && { standsUntilAtMs }) };
+}
+
 function decide(situation: Situation): Verdict<ReplicaAnswer> {
   const outcome = run(situation);
-  const { count: wanted, reasons, askAgainAtMs } = outcome.tally;
+  const { count: wanted, reasons } = outcome.tally;
   const { policy, observation, current } = situation;
   const replicas = policy.dryRun === true || isBlocked(wanted, observation) ? current : wanted;
   const state = stateAfter(replicas, outcome, situation);
@@ -167,11 +178,10 @@ function decide(situation: Situation): Verdict<ReplicaAnswer> {
     const message = `this is a dry run, so the count stays at ${figure(replicas)}`;
     reasons.push({ code: 'DryRun', message, from: wanted, to: replicas, values: {} });
   }
-  const signals = replicas === current ? leewayOf(outcome.demand.assessments, state.reserved ?? 0, situation) : [];
   return {
-    answer: { replicas, state, summary, ...(signals.length > 0 && { leeway: { signals } }) },
+    answer: { replicas, state, summary, ...(replicas === current && slackOf(outcome, state, situation)) },
     reasons,
-    askAgainAtMs,
+    askAgainAtMs: sooner(outcome.demand.askAgainAtMs, outcome.tally.askAgainAtMs, situation.nowMs),
   };
 }
 

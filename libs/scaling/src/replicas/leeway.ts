@@ -1,4 +1,5 @@
-// How far each signal's value may move before the answer changes, which spares the questions about mere noise.
+// How far each signal's value may move before the answer changes, and how long it stands while none moves. That spares
+// the questions about mere noise, and about nothing at all.
 import type { Plain } from '@tideline/contracts';
 import type { Leeway } from '@tideline/contracts/replicas';
 import { roleOf, targetOf, type Assessment, type Evidence, type Sample } from '../signals/index.ts';
@@ -8,6 +9,8 @@ type Range = [above: number, below: number];
 
 // Far more than the slack that rounding and tolerances allow themselves.
 const MARGIN = 1e-9;
+// A safety net, for a change that nothing announces.
+const LONGEST_STAND_MS = 60_000;
 
 /** Whether only the latest value counts. The others learn from each one, or keep it. */
 function isMemoryless({ signal }: Sample, { pods, leavingShare }: Evidence): boolean {
@@ -52,4 +55,23 @@ export function leewayOf(assessments: readonly Assessment[], reserved: number, s
   const hasFormula = policy.signals.some(({ formula }) => formula !== undefined);
   if (hasFormula || observation.leaving || reserved !== workload.reserved) return [];
   return assessments.flatMap((assessment) => leewayOfSignal(assessment, situation) ?? []);
+}
+
+function isSettled({ sample, askAgainAtMs }: Assessment): boolean {
+  const { signal, evidence, settling, basis } = sample;
+  if (!evidence || signal.formula !== undefined || !isMemoryless(sample, evidence)) return false;
+  return askAgainAtMs === undefined && !settling && basis?.leftAtMs === undefined;
+}
+
+/** For an answer that keeps the count. `deadlineMs` is its first deadline apart from those of the signals. */
+export function standsUntil(
+  assessments: readonly Assessment[],
+  deadlineMs: number | undefined,
+  { observation: { leaving, pipeline, gateway, budget, stale }, past, nowMs }: Situation,
+): number | undefined {
+  // A change that leaves a rate limit's period has no deadline unless it moves the count, but may change the reasons.
+  if (past.changes.length > 0) return undefined;
+  const dependsOnOthers = stale || [leaving, pipeline, gateway, budget].some((part) => part !== undefined);
+  if (dependsOnOthers || assessments.length === 0 || !assessments.every(isSettled)) return undefined;
+  return Math.min(deadlineMs ?? Infinity, nowMs + LONGEST_STAND_MS);
 }

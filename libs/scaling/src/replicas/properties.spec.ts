@@ -164,6 +164,31 @@ describe('over random policies and timelines', () => {
     expect(tried).toBeGreaterThan(1000);
   });
 
+  it('an answer stands for as long as it says, while the readings repeat', async () => {
+    const essence = ({ answer: { replicas, summary } }: ReturnType<typeof decideReplicas>) => {
+      const { wantedReplicas, active, limited, signals } = summary!;
+      return [replicas, wantedReplicas, active, limited, signals];
+    };
+    let tried = 0;
+    await fc.assert(
+      fc.property(anyPolicy, anyStory, (policy, story) => {
+        play(policy, story, (timeline) => {
+          const [asked, { nowMs }] = [timeline.question(), timeline];
+          const verdict = decideReplicas(asked, nowMs);
+          const { standsUntilAtMs, state } = verdict.answer;
+          for (const readAtMs of standsUntilAtMs ? [(nowMs + standsUntilAtMs) / 2, standsUntilAtMs - 0.5] : []) {
+            const readings = asked.observation!.readings.map((reading) => ({ ...reading, readAtMs }));
+            const repeated = { ...asked, state, observation: { ...asked.observation!, readings } };
+            expect(essence(decideReplicas(repeated, readAtMs))).toEqual(essence(verdict));
+            tried++;
+          }
+        });
+      }),
+      SEEDED,
+    );
+    expect(tried).toBeGreaterThan(500);
+  });
+
   it('the answer never changes before the deadline that came with it', async () => {
     const outlook = ({ answer: { replicas, summary } }: ReturnType<typeof decideReplicas>) =>
       JSON.stringify([replicas, summary?.active, summary?.fallback, summary?.signals.map(({ health }) => health)]);

@@ -80,6 +80,7 @@ export class AutoscalerWatches implements PolicyWatches<ReplicaScaler, ReplicaTy
   #podSelector: string | undefined;
   #bottleneck: string | undefined;
   #withdraw: Cancel | undefined;
+  #standsUntilMs: number | undefined;
   // Most policies never need these two.
   #routes: PolicyRoutes | undefined;
   #stage: PipelineWatch | undefined;
@@ -129,7 +130,12 @@ export class AutoscalerWatches implements PolicyWatches<ReplicaScaler, ReplicaTy
     return replicas >= (this.#policy.minReplicas ?? 0) && this.#signals.fitIn(replicas);
   }
 
+  standsUntilMs(): number | undefined {
+    return this.#standsUntilMs && Math.min(this.#standsUntilMs, this.#signals.repeatedUntilMs());
+  }
+
   read(): Read<ReplicaTypes> {
+    this.#standsUntilMs = undefined;
     const [object, objection] = [this.#object, this.#objection()];
     if (object.metadata.deletionTimestamp !== undefined) return onDeletion(object, objection);
     const found = this.#following.target.lookup();
@@ -152,7 +158,8 @@ export class AutoscalerWatches implements PolicyWatches<ReplicaScaler, ReplicaTy
     else if (action.case === 'scale') target.wrote(action.value.to, outcome.resourceVersion);
   }
 
-  kept({ leeway }: Plain<ReplicaTypes['answer']>): void {
+  kept({ leeway, standsUntilAtMs }: Plain<ReplicaTypes['answer']>): void {
+    this.#standsUntilMs = standsUntilAtMs;
     this.#signals.allow(leeway?.signals ?? []);
   }
 
