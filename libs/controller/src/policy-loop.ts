@@ -260,18 +260,20 @@ class Loop implements PolicyLoop {
     };
   }
 
+  #record(attempt: Attempt, evaluation: Evaluation): void {
+    const { outcome, problem } = evaluation;
+    const quiet = outcome === 'superseded' && (!problem || this.#context.queue.failures(this) < QUIET_SUPERSESSIONS);
+    if (this.#closed || quiet) return;
+    const status = this.#status();
+    this.#adopting &&= status.provisional === true;
+    this.#context.onEvaluation(this, this.#writer.record(attempt, evaluation, status));
+  }
+
   #finish(attempt: Attempt, evaluation: Evaluation): void {
     const context = this.#context;
-    const quiet =
-      evaluation.outcome === 'superseded' &&
-      (!evaluation.problem || context.queue.failures(this) < QUIET_SUPERSESSIONS);
     const view = this.#reconciler?.view();
     this.#justScaled = hasScaled(evaluation);
-    if (!this.#closed && !quiet) {
-      const status = this.#status();
-      this.#adopting &&= status.provisional === true;
-      context.onEvaluation(this, this.#writer.record(attempt, evaluation, status));
-    }
+    this.#record(attempt, evaluation);
     const count = view?.capacity?.current ?? 0;
     this.#usage = { seconds: this.usedSeconds(), count, sinceMs: context.clock.monotonic() };
     account(context, attempt, evaluation, view);
