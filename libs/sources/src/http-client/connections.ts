@@ -40,6 +40,8 @@ const IDLE_MS = 65_000;
 // Each read has a deadline of its own.
 const CLIENT_OPTIONS = {
   allowH2: false,
+  // Nothing is pipelined, as a connection is lent to one request. At 1, each reply costs a further callback.
+  pipelining: 2,
   headersTimeout: 0,
   bodyTimeout: 0,
   keepAliveTimeout: IDLE_MS,

@@ -12,9 +12,9 @@ export interface PollState {
   failures: number;
 }
 
-const GRIDS_MS = [100, 50, 20, 10];
-// A batch holds a fiftieth of the reads at most, so that the last of them starts on time too.
-const BATCHES_PER_INTERVAL = 50;
+const GRIDS_MS = [100, 50, 10];
+// Larger batches cost less for each read, but the last of one must start on time too.
+const BATCHES_PER_INTERVAL = 20;
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 10_000;
 // Signals that started or recovered together drift apart over their first polls.
