@@ -118,12 +118,15 @@ const variants = {
 };
 await setLoad(0);
 const pools = await Promise.all(Object.entries(variants).map(([name, spec]) => install(name, spec)));
-for (const { home } of pools)
-  await eventually(
-    async () =>
-      (await home.list<Pod>('Pod')).filter(isReady).length > 30 && (await home.list<Pod>('Pod')).every(isReady),
-    { timeoutMs: 180_000 },
-  );
+for (const [index, name] of Object.keys(variants).entries()) {
+  const started = async (): Promise<void> => {
+    const pods = (await pools[index]?.home.list<Pod>('Pod')) ?? [];
+    if (pods.length > WORKLOADS.length && pods.every(isReady)) return;
+    const { status } = await stack.cluster.get<NodeScaler>('NodeScaler', name);
+    throw new Error(`${pods.filter(isReady).length} of ${pods.length} pods are ready in ${name}: ${status?.message}`);
+  };
+  await eventually(started, { timeoutMs: 180_000, intervalMs: 2000 });
+}
 const tallies = await Promise.all(pools.map(startTally));
 
 async function report(minute: number): Promise<void> {

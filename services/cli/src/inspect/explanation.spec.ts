@@ -87,7 +87,7 @@ it('compares with KEDA in shadow mode', () => {
   expect(explained(policy)).toMatch(/KEDA is in charge[^]*in 3 of KEDA's 5 changes, by 8.4s on average/);
 });
 
-it("lists a pool's nodes, and the pods that none could hold", () => {
+it("lists a pool's nodes, and the pods that hold none", () => {
   const nodes = [
     { name: 'node-1', state: 'Failed', createdAtMs: NOW_MS - 60_000, pods: 0, keep: false, error: 'no quota' },
   ];

@@ -33,7 +33,7 @@ export function poolLines(pool: Plain<PoolView> | undefined, nowMs: number): str
   const unfit = (pool?.unfit ?? []).map(({ count, examples, reason }) => [String(count), examples.join(', '), reason]);
   return [
     ...section('Nodes', ['NAME', 'STATE', 'PODS', 'AGE', ''], nodes),
-    ...section('Pods that no node could hold', ['COUNT', 'SUCH AS', 'WHY'], unfit),
+    ...section('Pods that hold no node', ['COUNT', 'SUCH AS', 'WHY'], unfit),
   ];
 }
 
