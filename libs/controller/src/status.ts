@@ -102,6 +102,9 @@ export function storedDecision({ lastDecision }: PolicyStatus): Plain<DecisionRe
   const steps = reasons.map(({ until, ...step }) => {
     return { ...step, endsAtMs: until === undefined ? undefined : Date.parse(until), values: {} };
   });
-  const to = steps.findLast(({ code }) => code === reason)?.to;
+  const settling = steps.filter(({ code }) => code === reason);
+  // Of several signals under one rule, the one that asks for most has its way.
+  const asked = settling.flatMap(({ signal, to }) => (signal && to !== undefined ? to : []));
+  const to = asked.length > 1 ? Math.max(...asked) : settling.at(-1)?.to;
   return { decidedAtMs: Date.parse(time), to, acted: false, reason, reasons: steps, traceId };
 }
