@@ -105,6 +105,14 @@ it('the example joins its nights and its weekend into one sleep', async () => {
   );
 });
 
+it('sleeps through a long holiday in one piece, however many nights lie within it', () => {
+  const night = { cron: { start: '0 20 * * *', end: '0 7 * * *' } };
+  const holiday = { dates: { start: '2100-08-01T00:00:00Z', end: '2100-09-01T00:00:00Z' } };
+  const policy = toSleepPolicy({ metadata: { name: 'previews' }, spec: { schedules: [night, holiday] } });
+  for (const now of ['2100-07-31T21:00:00Z', '2100-08-15T12:00:00Z'])
+    expect(sleepEndOf(policy, Date.parse(now))).toBe(Date.parse('2100-09-01T07:00:00Z'));
+});
+
 it('loses no count to lost replies, refusals, restarts or a second observer', async () => {
   const { sim, shop } = await setUp();
   const second = sim.addObserver('second');

@@ -20,17 +20,20 @@ export interface WorkloadChange {
 export const MAX_CHANGES = 50;
 
 // Windows that overlap or touch make one sleep. A longer chain is followed as time passes.
-const EDGES_AHEAD = 8;
+const WINDOWS_AHEAD = 16;
 const NAMES_SHOWN = 5;
 
 /** When the present sleep ends. Undefined while awake, and for a schedule that makes no sense. */
 export function sleepEndOf({ schedules, awakeUntilAtMs = 0 }: Policy, nowMs: number): number | undefined {
   if (!(nowMs >= awakeUntilAtMs) || !areUsable(schedules)) return undefined;
   let endMs: number | undefined;
-  for (let edge = 0; edge < EDGES_AHEAD; edge++) {
-    const { open, nextEdgeAtMs } = overridesAt(schedules, endMs ?? nowMs);
-    if (open.length === 0 || nextEdgeAtMs === undefined) break;
-    endMs = nextEdgeAtMs;
+  for (let window = 0; window < WINDOWS_AHEAD; window++) {
+    const ends = schedules.flatMap((schedule) => {
+      const { open, nextEdgeAtMs } = overridesAt([schedule], endMs ?? nowMs);
+      return open.length > 0 ? (nextEdgeAtMs ?? []) : [];
+    });
+    if (ends.length === 0) break;
+    endMs = Math.max(...ends);
   }
   return endMs;
 }
