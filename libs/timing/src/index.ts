@@ -5,3 +5,4 @@ export { createManualClock, type ManualClock } from './manual-clock.ts';
 export { measureClockSteps } from './clock-steps.ts';
 export { createFairLimiter, type FairLimiter, type FairLimits } from './fair-limiter.ts';
 export { createFairQueue, type FairQueue } from './fair-queue.ts';
+export { mapLimited } from './map-limited.ts';

@@ -1,8 +1,8 @@
 import type { AzureIdentity } from '@tideline/api/sources';
+import { mapLimited } from '@tideline/timing';
 import { leaseLimiter } from '../cloud/cloud-client.ts';
 import { signInContextOf } from '../cloud/identity.ts';
 import type { SourceContext } from '../factory.ts';
-import { mapLimited } from '../http-client/index.ts';
 import { createSession, type Session } from '../network/session.ts';
 import { SourceError } from '../source-error.ts';
 import { openAmqpRequests, type AmqpRequest } from './amqp-requests.ts';

@@ -1,7 +1,8 @@
 import type { SourceSettings } from '@tideline/api/sources';
+import { mapLimited } from '@tideline/timing';
 import { sum } from '../cloud/figures.ts';
 import type { SourceFactory } from '../factory.ts';
-import { jsonOf, mapLimited, placeOf, type HttpReply } from '../http-client/index.ts';
+import { jsonOf, placeOf, type HttpReply } from '../http-client/index.ts';
 import { SourceError } from '../source-error.ts';
 import type { Measurement } from '../source.ts';
 import { messagingConnectionOf, storageConnectionOf } from './connection-string.ts';

@@ -1,5 +1,5 @@
 import { runnersCanRun } from '@tideline/api/sources';
-import { mapLimited } from '../http-client/index.ts';
+import { mapLimited } from '@tideline/timing';
 import type { Measurement } from '../source.ts';
 import { CONCURRENT_CALLS, noneIfGone, type GithubRead, type RepositoryReader } from './repositories.ts';
 

@@ -1,6 +1,6 @@
 import type { SourceSettings } from '@tideline/api/sources';
+import { mapLimited } from '@tideline/timing';
 import type { SourceContext } from '../factory.ts';
-import { mapLimited } from '../http-client/index.ts';
 import { SourceError } from '../source-error.ts';
 import { Forbidden, type GithubLists, type Listing } from './lists.ts';
 

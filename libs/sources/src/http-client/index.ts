@@ -1,6 +1,5 @@
 export { openHttpClient, type HttpClient, type HttpRequest } from './client.ts';
 export { expectOk, jsonOf, placeOf, type HttpReply } from './reply.ts';
 export { urlUnder } from './url.ts';
-export { mapLimited } from './map-limited.ts';
 export { createExpiringToken, type IssuedToken } from './expiring-token.ts';
 export { openHttpServers, type HttpServer } from './servers.ts';

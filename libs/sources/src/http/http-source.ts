@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Clock } from '@tideline/timing';
+import { mapLimited } from '@tideline/timing';
 import type { SourceFactory } from '../factory.ts';
-import { expectOk, mapLimited, openHttpClient } from '../http-client/index.ts';
+import { expectOk, openHttpClient } from '../http-client/index.ts';
 import { SourceError, toSourceError } from '../source-error.ts';
 import { createCombiner, type PodFigures } from './combine.ts';
 import { watchEndpoints, type Endpoint, type Endpoints } from './endpoints.ts';

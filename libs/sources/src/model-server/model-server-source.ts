@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
-import { sleep } from '@tideline/timing';
+import { mapLimited, sleep } from '@tideline/timing';
 import type { SourceFactory } from '../factory.ts';
-import { expectOk, mapLimited, openHttpClient } from '../http-client/index.ts';
+import { expectOk, openHttpClient } from '../http-client/index.ts';
 import { watchEndpoints } from '../http/endpoints.ts';
 import { createRunningTotal } from '../running-total.ts';
 import { SourceError, toSourceError } from '../source-error.ts';

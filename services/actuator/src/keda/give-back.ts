@@ -2,6 +2,7 @@ import { SCALED_JOB_LABEL } from '@tideline/api/job-scaler';
 import type { PolicyObject } from '@tideline/api/schema';
 import { GENERATION_ANNOTATION, giveBackPatch, marksOf, scaledJobKind } from '@tideline/keda';
 import { hasStatus, JOBS, type CallOptions, type KubeClient, type Resource } from '@tideline/kube';
+import { mapLimited } from '@tideline/timing';
 
 const CONCURRENT_WRITES = 10;
 
@@ -11,17 +12,12 @@ export async function stampJobs(kube: KubeClient, { kind, metadata }: PolicyObje
   const { namespace, name, generation = 0 } = metadata;
   const annotations = { [GENERATION_ANNOTATION]: String(generation) };
   const jobs = await kube.list(JOBS, { namespace, labelSelector: `${SCALED_JOB_LABEL}=${name}` }, call);
-  const outdated = jobs
-    .filter((job) => job.metadata.annotations?.[GENERATION_ANNOTATION] !== String(generation))
-    .values();
-  async function work(): Promise<void> {
-    for (const job of outdated) {
-      await kube.patch(JOBS, job.metadata, { metadata: { annotations } }, call).catch((error: unknown) => {
-        if (!hasStatus(error, 404)) throw error;
-      });
-    }
-  }
-  await Promise.all(Array.from({ length: CONCURRENT_WRITES }, work));
+  const outdated = jobs.filter((job) => job.metadata.annotations?.[GENERATION_ANNOTATION] !== String(generation));
+  await mapLimited(outdated, CONCURRENT_WRITES, (job) =>
+    kube.patch(JOBS, job.metadata, { metadata: { annotations } }, call).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    }),
+  );
 }
 
 /**

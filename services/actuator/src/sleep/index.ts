@@ -4,6 +4,7 @@ import { toSleepPolicy, WAKE_FINALIZER, type SleepSchedule } from '@tideline/api
 import { SLEEP_SCHEDULES } from '@tideline/api/registry';
 import { hasStatus, type CallOptions } from '@tideline/kube';
 import { changeOf, MAX_CHANGES, sleepEndOf } from '@tideline/scaling/sleep';
+import { mapLimited } from '@tideline/timing';
 import { patchOf, projectSleeper, SLEEPER_KINDS, toSleepWorkload, type RawSleeper } from '@tideline/workloads/sleep';
 import type { ActuatedKind, ActuatorContext } from '../kind.ts';
 import { createRecords } from '../records.ts';
@@ -20,11 +21,8 @@ function ignoreMissing(error: unknown): undefined {
 
 /** One workload that cannot be written holds up no other. */
 async function writeEach(workloads: Named[], write: (workload: Named) => Promise<void>): Promise<void> {
-  const [waiting, failures] = [workloads.values(), [] as unknown[]];
-  async function work(): Promise<void> {
-    for (const workload of waiting) await write(workload).catch((error: unknown) => failures.push(error));
-  }
-  await Promise.all(Array.from({ length: WRITES_AT_ONCE }, work));
+  const failures: unknown[] = [];
+  await mapLimited(workloads, WRITES_AT_ONCE, (one) => write(one).catch((error: unknown) => failures.push(error)));
   if (failures.length > 0) throw failures[0];
 }
 

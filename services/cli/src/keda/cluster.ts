@@ -4,8 +4,8 @@ import type { Gap, Lookups } from '@tideline/keda';
 import { hasStatus, HPAS, type Kube, type KubeObject, type Resource } from '@tideline/kube';
 import { createLookups } from '@tideline/observer/keda';
 import type { Clock } from '@tideline/timing';
+import { mapLimited } from '@tideline/timing';
 import { standInToken, withIdentityNeeds, type OptIns } from './manifests.ts';
-import { mapLimited } from '../map-limited.ts';
 import { listScaled, OBJECTS_AT_ONCE } from './stored-objects.ts';
 
 /** One ScaledObject or ScaledJob, and what was found. */

@@ -3,13 +3,13 @@ import type { PolicyObject } from '@tideline/api/schema';
 import { giveBackPatch, MANAGE_LABEL, marksOf } from '@tideline/keda';
 import { hasStatus, type KubeClient } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
+import { mapLimited } from '@tideline/timing';
 import { openCluster } from '../client/cluster.ts';
 import { SilentFailure, type CliContext } from '../context.ts';
 import type { KubeFlags } from '../options/client-flags.ts';
 import { counted } from '../terminal/counted.ts';
 import { jsonText, writeLines } from '../terminal/plain-text.ts';
 import { tableLines } from '../terminal/table.ts';
-import { mapLimited } from '../map-limited.ts';
 import { listScaled, OBJECTS_AT_ONCE, type Stored } from './stored-objects.ts';
 
 export interface ReleaseFlags extends KubeFlags {

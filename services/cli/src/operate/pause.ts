@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasStatus } from '@tideline/kube';
 import { errorMessage } from '@tideline/telemetry';
+import { mapLimited } from '@tideline/timing';
 import { openCluster, type Cluster } from '../client/cluster.ts';
 import { kindNamed, labelOf, notFound, POLICY_KINDS, selectionOf, type PolicyKind } from '../client/policy-kinds.ts';
 import { findPolicies, type Found } from '../client/stored-policies.ts';
 import { SilentFailure, UsageError, type CliContext } from '../context.ts';
-import { mapLimited } from '../map-limited.ts';
 import type { FleetFlags, KubeFlags } from '../options/client-flags.ts';
 import { writeLines } from '../terminal/plain-text.ts';
 import {

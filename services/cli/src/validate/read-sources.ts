@@ -4,10 +4,10 @@ import { sourceNameOf, sourceTraits } from '@tideline/api/sources';
 import { defaultSignals, type Worker } from '@tideline/api/worker';
 import { errorMessage } from '@tideline/telemetry';
 import { DEFAULT_TARGET_API_VERSION } from '@tideline/api/schema';
+import { mapLimited } from '@tideline/timing';
 import { namespaceOf, tryCluster, type Cluster } from '../client/cluster.ts';
 import type { CliContext } from '../context.ts';
 import { figure } from '../inspect/wording.ts';
-import { mapLimited } from '../map-limited.ts';
 import type { ClientFlags } from '../options/client-flags.ts';
 import { openSourceReader, type Read, type SourceReader } from './source-reader.ts';
 
