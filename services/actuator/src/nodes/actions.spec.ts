@@ -44,7 +44,7 @@ async function actorFor(name: string, spec: object) {
     metadata: { name },
     spec,
   });
-  return (type: NodeActionType, from: number, to: number, instances: string[] = [], move?: object) =>
+  return (type: NodeActionType, from: number, to: number, ...[instances = [], move]: [string[]?, object?]) =>
     kind.apply(scaler, { case: 'nodes', value: { type, from, to, instances, claimSequence: 0, nodes: [], move } }, {});
 }
 
