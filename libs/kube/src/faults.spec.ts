@@ -64,7 +64,8 @@ it('sends an urgent call past background ones, whose deadline includes the queue
   const background = Array.from({ length: 20 }, () =>
     kube.get(PODS, name, { priority: 'background' }).catch((error) => error.reason),
   );
-  await next();
+  // They may fill half of the places.
+  for (let sent = 0; sent < 4; sent++) await next();
   const urgent = kube.get(PODS, { ...name, name: 'urgent' }, { priority: 'urgent' });
   const second = await next();
   expect(second.path).toMatch(/urgent$/);
