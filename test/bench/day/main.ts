@@ -71,7 +71,9 @@ async function install(name: string, spec: object): Promise<SimulatedPool> {
   const node = { allocatable: { cpu: String(NODE.cpu), memory: `${NODE.memoryGi}Gi`, pods: '110' } };
   const sizing = { node, maxNodes: 60, podsPerNode: 110, hold: quickened(DEFAULTS.nodes.holdMs) };
   const pool = await stack.addPool(name, { ...sizing, ...spec }, { bootMs: minuteMs, zones: ['a', 'b', 'c'] });
-  const daemon = { selector: { matchLabels: { app: 'logs' } }, template: templateOf('logs', DAEMON, pool.onPool) };
+  // Or a node that fills up before its own pod is made would never get it.
+  const template = templateOf('logs', DAEMON, { ...pool.onPool, priorityClassName: 'system-node-critical' });
+  const daemon = { selector: { matchLabels: { app: 'logs' } }, template };
   await pool.home.apply([
     { apiVersion: 'apps/v1', kind: 'DaemonSet', metadata: { name: 'logs' }, spec: daemon },
     ...WORKLOADS.flatMap((workload) => manifestsOf(workload, pool.onPool)),
