@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startSimulatedProvider, type SimulatedGroup } from '../node-provider/index.ts';
-import { deployment, eventually, simulatedNode } from '../stack/index.ts';
-import type { Cluster, Kubelet, KubeObject, NodeOptions } from '../stack/index.ts';
+import { eventually, simulatedNode } from '../stack/index.ts';
+import type { Cluster, Kubelet, Namespace, NodeOptions, Pod } from '../stack/index.ts';
 import type { Installation } from './installation.ts';
 import { createDemandHistory, type DemandHistory, type Load, type Violate } from './load.ts';
 
@@ -10,7 +10,7 @@ interface Pool {
   group: SimulatedGroup;
   /** Its demand never falls, so that buying twice shows at once. */
   rising: boolean;
-  /** The replicas of its Deployment. Each wants a node, as does the one pod that runs. */
+  /** How many pods come and go. Each wants a node, as does the one pod that stays. */
   demand: DemandHistory;
   /** The node of that pod. */
   busy?: string;
@@ -19,12 +19,59 @@ interface Pool {
 const MAX_NODES = 60;
 const nodesFor = (replicas: number): number => Math.min(MAX_NODES, replicas + 1);
 
-/** Keeps a Node for each machine and no other, through outages and restores, as kubelets and a cloud controller do. */
-async function keepNodes(cluster: Cluster, machines: Map<string, NodeOptions>, signal: AbortSignal): Promise<void> {
-  const watch = await cluster.watch('Node');
+function podOn(pool: string, name: string, nodeName?: string): object {
+  const onPool = { nodeName, nodeSelector: { pool }, tolerations: [{ key: pool, operator: 'Exists' }] };
+  const spec = { ...onPool, terminationGracePeriodSeconds: 0, containers: [{ name: 'main', image: 'busy' }] };
+  return { apiVersion: 'v1', kind: 'Pod', metadata: { name, labels: nodeName ? {} : { pool } }, spec };
+}
+
+const isIn = (pool: string) => (one: Pod) => one.metadata.labels?.pool === pool;
+
+async function setPods(namespace: Namespace, pool: string, count: number): Promise<void> {
+  const wanted = new Set(Array.from({ length: count }, (_, index) => `${pool}-${index}`));
+  const present = new Set((await namespace.list('Pod', `pool=${pool}`)).map(({ metadata }) => metadata.name));
+  for (const name of wanted.difference(present)) await namespace.create(podOn(pool, name));
+  for (const name of present.difference(wanted)) await namespace.delete('Pod', name);
+}
+
+interface World {
+  cluster: Cluster;
+  namespace: Namespace;
+  pools: Pool[];
+  machines: Map<string, NodeOptions>;
+}
+
+/** Gives each waiting pod a free node, and deletes those that a restore brought back on a machine that has gone. */
+function placePods(
+  { cluster, namespace, machines }: World,
+  pool: Pool,
+  pods: Pod[],
+  open: string[],
+): Promise<unknown>[] {
+  const free = open.filter((node) => pool.group.machines.has(node) && !pods.some(({ spec }) => spec.nodeName === node));
+  const own = pods.filter(isIn(pool.name));
+  const lost = own.filter(({ spec }) => spec.nodeName && !machines.has(spec.nodeName));
+  if (lost.length > 0) pool.demand.revive(own.length - lost.length);
+  const placed = own.filter(({ spec }) => !spec.nodeName).slice(0, free.length);
+  return [
+    ...lost.map(({ metadata }) => namespace.delete('Pod', metadata.name)),
+    ...placed.map(({ metadata: { name } }, index) =>
+      cluster.request('POST', `/api/v1/namespaces/${namespace.name}/pods/${name}/binding`, {
+        body: { apiVersion: 'v1', kind: 'Binding', metadata: { name }, target: { name: free[index] } },
+      }),
+    ),
+  ];
+}
+
+/** Does the work of kubelets, a cloud controller and the scheduler, through outages and restores. */
+async function keepWorld(world: World, signal: AbortSignal): Promise<void> {
+  const { cluster, namespace, pools, machines } = world;
+  const [nodes, pods] = await Promise.all([cluster.watch('Node'), namespace.watch<Pod>('Pod')]);
   while (!signal.aborted) {
-    const names = new Set(watch.items().map(({ metadata }) => metadata.name));
+    const names = new Set(nodes.items().map(({ metadata }) => metadata.name));
+    const open = nodes.items().flatMap(({ metadata, spec }) => (spec.unschedulable ? [] : metadata.name));
     await Promise.allSettled([
+      ...pools.flatMap((pool) => placePods(world, pool, pods.items(), open)),
       ...[...machines].flatMap(([name, options]) =>
         names.has(name) ? [] : cluster.create(simulatedNode(name, options)),
       ),
@@ -32,7 +79,7 @@ async function keepNodes(cluster: Cluster, machines: Map<string, NodeOptions>, s
     ]);
     await sleep(300);
   }
-  watch.stop();
+  for (const watch of [nodes, pods]) watch.stop();
 }
 
 /** The provider's side of each purchase and removal, which is where they are judged. */
@@ -75,14 +122,14 @@ function nodeScaler(name: string, address: string, node: object): object {
   return { apiVersion: 'tideline.dev/v1alpha1', kind: 'NodeScaler', metadata: { name }, spec };
 }
 
-/** NodeScalers on a simulated provider, each with one busy node and a Deployment whose replicas want the others. */
+/** NodeScalers on a simulated provider, each with one busy node and pods that want the others. */
 export async function startNodeLoad({ cluster }: Installation, count: number, violate: Violate): Promise<Load> {
   const namespace = await cluster.newNamespace('nodes');
   const pools: Pool[] = [];
   const machines = new Map<string, NodeOptions>();
   const stopped = new AbortController();
   const provider = await startSimulatedProvider(judgedMachines(pools, machines, violate));
-  const keeping = keepNodes(cluster, machines, stopped.signal);
+  const keeping = keepWorld({ cluster, namespace, pools, machines }, stopped.signal);
 
   for (let index = 0; index < count; index++) {
     const name = `pool${index}`;
@@ -97,13 +144,11 @@ export async function startNodeLoad({ cluster }: Installation, count: number, vi
     await cluster.apply(nodeScaler(name, provider.address, node));
     await eventually(() => pool.group.machines.size > 0);
     [pool.busy] = pool.group.machines.keys();
-    const onPool = { nodeSelector: node.labels, tolerations: [{ key: name, operator: 'Exists' }] };
-    const spec = { ...onPool, nodeName: pool.busy, containers: [{ name: 'main', image: 'busy' }] };
-    await namespace.apply([deployment(name, 0, onPool), { apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec }]);
+    await namespace.create(podOn(name, name, pool.busy));
   }
 
   async function troubleOf({ name, group }: Pool): Promise<string[]> {
-    const wanted = nodesFor((await namespace.get<KubeObject<{ replicas: number }>>('Deployment', name)).spec.replicas);
+    const wanted = nodesFor((await namespace.list('Pod', `pool=${name}`)).length);
     if (group.machines.size !== wanted) return [`${name} has ${group.machines.size} nodes, not ${wanted}`];
     const cordoned = (await cluster.list('Node', `pool=${name}`)).filter(({ spec }) => spec.unschedulable);
     return cordoned.map(({ metadata }) => `${metadata.name} is still cordoned`);
@@ -116,11 +161,11 @@ export async function startNodeLoad({ cluster }: Installation, count: number, vi
     stir(dice) {
       const { name, rising, demand } = dice.pick(pools);
       const replicas = rising ? demand.latest + 1 : dice.between(0, 4);
-      return demand.change(replicas, () => namespace.patch('Deployment', name, { spec: { replicas } }));
+      return demand.change(replicas, () => setPods(namespace, name, replicas));
     },
     async rewind(snapshot) {
-      for (const { metadata, spec } of await snapshot(`deployments/${namespace.name}`))
-        pools.find(({ name }) => name === metadata.name)!.demand.revive(spec.replicas);
+      const pods = await snapshot<Pod['spec']>(`pods/${namespace.name}`);
+      for (const { name, demand } of pools) demand.revive(pods.filter(isIn(name)).length);
     },
     unsettled: async () => (await Promise.all(pools.map(troubleOf))).flat(),
     async stop() {
