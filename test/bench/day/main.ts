@@ -177,9 +177,10 @@ printTable(
     ['No consolidation', 'Steering alone', 'Steering and moving'][index] ?? '',
     ...[nodeMinutes / 60, perfectMinutes / 60, nodeMinutes / perfectMinutes],
     pools[index]?.group.calls.reduce((sum, { method, count }) => sum + (method === 'increase' ? count : 0), 0) ?? 0,
-    ...[between(0, DAY_MINUTES, index), between(END - STEADY_MINUTES, END, index), budgetsBroken, leftPending],
+    ...[between(0, DAY_MINUTES, index), between(END - STEADY_MINUTES, END, index), budgetsBroken().length, leftPending],
   ]),
 );
+for (const breach of tallies.flatMap((tally) => tally.budgetsBroken())) console.log(breach);
 for (const tally of tallies) tally.stop();
 await Promise.all([stack.stop(), redis.kill()]);
 process.exit(0);
