@@ -12,13 +12,14 @@ const MIB = 2 ** 20;
 const inNamespace = (namespace: string) => ({ requester: { namespace, policy: 'mailer', signal: 'queue' } });
 
 /** A hub on a manual clock, whose `redis` runs the script for each key. */
-function timeline(script: (key: string, signal: AbortSignal) => Promise<void> | void) {
+function timeline(script: (key: string, signal: AbortSignal) => Promise<void> | void, lateMs = 0) {
   const clock = createManualClock();
+  const after = (delayMs: number, callback: () => void) => clock.after(delayMs + lateMs, callback);
   const scripted: SourceFactory<'redis'> = ({ key }) => ({
     read: async (signal) => (await script(key, signal), { value: 1 }),
     close() {},
   });
-  const sources = startTestHub({ clock, loaders: { redis: () => Promise.resolve(scripted) } });
+  const sources = startTestHub({ clock: { ...clock, after }, loaders: { redis: () => Promise.resolve(scripted) } });
   const follow = (namespace: string, key: string, intervalMs = 1000) =>
     sources.follow({ redis: { address: 'redis', key } }, { ...inNamespace(namespace), intervalMs, timeoutMs: 3000 });
   const many = (count: number, namespace: string, key: string, intervalMs?: number) =>
@@ -63,6 +64,14 @@ it("limits reads under way, and keeps places for the namespace's healthy signals
   await clock.advance(9000);
   expect(hanging.now).toBe(LIMITS.readsInFlight / 2);
   expect(own.results.length).toBeGreaterThan(4);
+});
+
+it('keeps up with a large namespace in a busy process, and does not call that throttling', async () => {
+  const { clock, many } = timeline(() => sleep(clock, 10), 100);
+  const signals = many(5000, 'shop', 'queue', 5000);
+  await clock.advance(2500);
+  expect(signals.filter(({ results }) => results.length === 0)).toHaveLength(0);
+  expect(signals.filter(({ results }) => results.some(({ throttled }) => throttled))).toHaveLength(0);
 });
 
 it('limits the rate of requests', async () => {

@@ -38,6 +38,8 @@ export interface NamespaceShare {
   isOpen(stage: Stage): boolean;
   /** Calls `pass` when the stage is open and those before have passed. */
   enqueue(stage: Stage, pass: () => void): Cancel;
+  /** A clock that runs while a limit holds waiters back, and not while the process is merely busy. */
+  heldMs(): number;
   /** Whether it is as good as new. */
   isIdle(): boolean;
 }
@@ -45,6 +47,8 @@ export interface NamespaceShare {
 // Waiters are let through in small groups, so that other namespaces' work gets in between.
 const SERVED_AT_ONCE = 32;
 const SERVE_EVERY_MS = 4;
+// A busy event loop takes few turns, in which the groups must be larger to keep up.
+const MOST_MISSED_TURNS = 8;
 const LONGEST_REST_MS = 1000;
 
 function createShare(clock: Clock): NamespaceShare {
@@ -52,7 +56,7 @@ function createShare(clock: Clock): NamespaceShare {
   const calls = createTokenBucket(clock, LIMITS.calls);
   const inUse: InUse = { reads: 0, heavyReads: 0, expectedMs: 0, bytes: 0, thread: false };
   const queues = new Map(STAGES.map((stage) => [stage, new Set<() => void>()]));
-  let waiting = 0;
+  let [waiting, heldMs] = [0, 0];
   let cancelTimer: Cancel | undefined;
 
   const mayStart = (): boolean => inUse.reads < LIMITS.readsInFlight && calls.balance() > 0;
@@ -67,27 +71,38 @@ function createShare(clock: Clock): NamespaceShare {
   };
   const mayPass = (stage: Stage): boolean => hasRoom[stage]() && processorMs.balance() > 0;
 
-  function serve(): void {
-    cancelTimer = undefined;
+  /** Returns whether a limit kept anyone waiting. */
+  function serve(groupSize: number): boolean {
+    let refused = false;
     for (const [stage, queue] of queues) {
       // What a parse costs is known only after it, so one is let through at a time.
-      for (const pass of queue.values().take(stage === 'parse' ? 1 : SERVED_AT_ONCE)) {
-        if (!mayPass(stage)) break;
+      for (const pass of queue.values().take(stage === 'parse' ? 1 : groupSize)) {
+        const open = mayPass(stage);
+        refused ||= !open;
+        if (!open) break;
         queue.delete(pass);
         waiting--;
         pass();
       }
     }
-    serveSoon();
+    return refused;
   }
 
   function serveSoon(): void {
-    if (waiting === 0) return;
-    const delayMs = Math.max(queues.get('parse')?.size ? 0 : SERVE_EVERY_MS, processorMs.repaidInMs());
-    cancelTimer ??= clock.after(Math.min(delayMs, LONGEST_REST_MS), serve);
+    if (waiting === 0 || cancelTimer) return;
+    const debtMs = processorMs.repaidInMs();
+    const delayMs = Math.min(Math.max(queues.get('parse')?.size ? 0 : SERVE_EVERY_MS, debtMs), LONGEST_REST_MS);
+    const dueMs = clock.monotonic() + delayMs;
+    cancelTimer = clock.after(delayMs, () => {
+      cancelTimer = undefined;
+      const missed = Math.min(MOST_MISSED_TURNS, Math.max(0, Math.floor((clock.monotonic() - dueMs) / SERVE_EVERY_MS)));
+      if (serve(SERVED_AT_ONCE * (1 + missed)) || debtMs > 0) heldMs += delayMs;
+      serveSoon();
+    });
   }
 
   return {
+    heldMs: () => heldMs,
     processorMs,
     calls,
     inUse,

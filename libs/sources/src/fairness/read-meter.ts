@@ -34,16 +34,16 @@ interface Stopwatch {
 }
 
 /** Requests of one read can wait side by side, and such time counts once. */
-function createStopwatch(clock: Clock): Stopwatch {
+function createStopwatch(nowMs: () => number): Stopwatch {
   let [waits, sinceMs, totalMs] = [0, 0, 0];
   return {
     during(wait) {
-      if (waits++ === 0) sinceMs = clock.monotonic();
+      if (waits++ === 0) sinceMs = nowMs();
       return wait.finally(() => {
-        if (--waits === 0) totalMs += clock.monotonic() - sinceMs;
+        if (--waits === 0) totalMs += nowMs() - sinceMs;
       });
     },
-    elapsedMs: () => totalMs + (waits > 0 ? clock.monotonic() - sinceMs : 0),
+    elapsedMs: () => totalMs + (waits > 0 ? nowMs() - sinceMs : 0),
   };
 }
 
@@ -138,7 +138,7 @@ export class ReadMeter {
     return this.#held?.elapsedMs() ?? 0;
   }
 
-  /** That, and its time with the other thread. None of it counts toward the read's timeout. */
+  /** All its waiting, and its time with the other thread. None of it counts toward the read's timeout. */
   pausedMs(): number {
     return this.#paused?.elapsedMs() ?? 0;
   }
@@ -168,7 +168,7 @@ export class ReadMeter {
   }
 
   #pausedDuring<T>(wait: Promise<T>): Promise<T> {
-    return (this.#paused ??= createStopwatch(this.#clock)).during(wait);
+    return (this.#paused ??= createStopwatch(() => this.#clock.monotonic())).during(wait);
   }
 
   /** Calls `take` in the very moment that the stage is open. */
@@ -186,6 +186,6 @@ export class ReadMeter {
       resolve(undefined);
     });
     signal.addEventListener('abort', giveUp);
-    return (this.#held ??= createStopwatch(this.#clock)).during(this.#pausedDuring(promise));
+    return (this.#held ??= createStopwatch(() => this.#share.heldMs())).during(this.#pausedDuring(promise));
   }
 }
