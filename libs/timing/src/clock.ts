@@ -14,9 +14,12 @@ export interface Clock {
 // setTimeout fires at once for anything longer.
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
+// The global is a getter, which costs more than the reading.
+const stopwatch = performance;
+
 export const systemClock: Clock = {
   now: () => Date.now(),
-  monotonic: () => performance.now(),
+  monotonic: () => stopwatch.now(),
   after(delayMs, callback) {
     let timer: NodeJS.Timeout;
     const arm = (leftMs: number): void => {

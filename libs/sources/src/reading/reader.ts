@@ -166,11 +166,13 @@ export class Reader {
     const { promise, resolve, reject } = Promise.withResolvers<Measurement>();
     let startedAtMs = clock.now();
     let cancelTimeout: (() => void) | undefined;
-    this.#abandon = () => {
+    // V8 makes a function that is written straight into a field old at once, and with it the whole read.
+    const abandon = (): void => {
       const timeout = new SourceError('SourceTimeout', `${this.#name} gave no answer within ${String(timeoutMs)} ms`);
       if (cancelTimeout) reject(timeout);
       controller.abort(timeout);
     };
+    this.#abandon = abandon;
     try {
       const waiting = meter.start(controller.signal);
       if (waiting) startedAtMs = await waiting.then(() => clock.now());
@@ -179,7 +181,7 @@ export class Reader {
         const owedMs = meter.pausedMs() - excusedMs;
         excusedMs += owedMs;
         if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
-        else this.#abandon?.();
+        else abandon();
       };
       const countDown = (steps: number, stepMs: number): void => {
         cancelTimeout = clock.after(stepMs, steps > 1 ? () => countDown(steps - 1, stepMs) : expire);

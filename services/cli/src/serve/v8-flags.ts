@@ -16,7 +16,7 @@ export function nurseryMiB(): number {
  */
 export function keepHeapSmall(): void {
   setNurseryGrowth(1);
-  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--heap-growing-percent=25');
 }
 
 /**
