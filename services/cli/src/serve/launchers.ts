@@ -14,7 +14,7 @@ import type {
   ObserverFlags,
 } from '../options/service-flags.ts';
 import type { Runtime } from './serve.ts';
-import { letNurseryGrow, skipOptimisers, skipTurbofan } from './v8-flags.ts';
+import { letNurseryGrow, skipOptimisers } from './v8-flags.ts';
 
 type Port = Record<'port', number>;
 type DeciderCall = ListenFlags & Port & { allowAnonymous: boolean };
@@ -181,8 +181,6 @@ async function gateway(runtime: Runtime, flags: GatewayCall, withObserver = fals
 async function run(runtime: Runtime, flags: RunCall): Promise<RunningService> {
   const local = { host: '127.0.0.1', tlsDir: undefined, allowInsecure: false };
   if (flags.history && flags.recorder) throw new UsageError('give --history or --recorder, not both');
-  // A gateway works on every request, so it keeps the fastest code.
-  if (!flags.gatewayAddress) skipTurbofan();
   const recording = flags.history ? await recorder(runtime, { ...flags, ...local, port: 0 }) : undefined;
   const deciding = await decider(runtime, { ...local, port: flags.deciderPort, allowAnonymous: true });
   const acting = await actuator(runtime, { ...flags, port: flags.actuatorPort }, local);

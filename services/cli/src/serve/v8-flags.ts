@@ -32,13 +32,8 @@ export function letNurseryGrow(limitMiB: number, ready = (): boolean => true): v
   }).observe({ type: 'gc' });
 }
 
-/** What the last tier takes to compile stays resident. Maglev is fast enough for code that mostly waits on sockets. */
-export function skipTurbofan(): void {
-  setFlagsFromString('--no-turbofan');
-}
-
 /** The optimising compilers keep about 20 MiB, a fifth of a decider, and a decision is over in microseconds anyway. */
 export function skipOptimisers(): void {
   setFlagsFromString('--no-maglev');
-  skipTurbofan();
+  setFlagsFromString('--no-turbofan');
 }
