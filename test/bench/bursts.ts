@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mapLimited } from '@tideline/timing';
 import type { Tideline } from '../stack/index.ts';
-import { inParallel, openFleet, untilQuiet } from './fleet.ts';
+import { openFleet, untilQuiet } from './fleet.ts';
 import { MODES, withRig, withTideline } from './installations.ts';
 import type { Settings } from './settings.ts';
 import { printTable, spreadOf } from './statistics.ts';
@@ -70,7 +71,7 @@ export async function benchWake({ fleet: largest }: Settings): Promise<void> {
     async function pair(tideline: Tideline): Promise<Pair> {
       count += 1;
       const write = (name: string): Promise<unknown> => fleet.writeScale(name, count);
-      const bare = await wave(unscaled, count, [process.pid], () => inParallel(unscaled, BARE_WIDTH, write));
+      const bare = await wave(unscaled, count, [process.pid], () => mapLimited(unscaled, BARE_WIDTH, write));
       const woken = await wave(scaled, 1, pidsOf(tideline), push);
       await wave(scaled, 0, [], () => client.del(keys));
       return { bare, woken };

@@ -1,3 +1,4 @@
+import { mapLimited } from '@tideline/timing';
 import { autoscaler } from '../autoscalers/index.ts';
 import {
   deployment,
@@ -37,19 +38,6 @@ export interface Fleet {
   stop(): void;
 }
 
-export async function inParallel<T>(
-  items: readonly T[],
-  width: number,
-  work: (item: T) => Promise<unknown>,
-): Promise<void> {
-  const queue = items.values();
-  await Promise.all(
-    Array.from({ length: width }, async () => {
-      for (const item of queue) await work(item);
-    }),
-  );
-}
-
 /** Waits until every status and Event has been written, and gives the time of the last write, to within a second. */
 export async function untilQuiet({ cluster }: Rig): Promise<number> {
   let latest = { writes: NaN, atMs: 0 };
@@ -86,7 +74,7 @@ export async function openFleet({ cluster, redis }: Rig): Promise<Fleet> {
     key,
     async add(count, additions = {}) {
       const names = Array.from({ length: count }, () => `w${size++}`);
-      await inParallel(names, 8, (name) => create(name, additions));
+      await mapLimited(names, 8, (name) => create(name, additions));
       return names;
     },
     seen: (name, replicas) =>

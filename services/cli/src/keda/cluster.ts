@@ -3,8 +3,7 @@ import { assess, isHpaOf, marksOf, scaledObjectKind, targetOf, Untranslatable } 
 import type { Gap, Lookups } from '@tideline/keda';
 import { hasStatus, HPAS, type Kube, type KubeObject, type Resource } from '@tideline/kube';
 import { createLookups } from '@tideline/observer/keda';
-import type { Clock } from '@tideline/timing';
-import { mapLimited } from '@tideline/timing';
+import { mapLimited, type Clock } from '@tideline/timing';
 import { standInToken, withIdentityNeeds, type OptIns } from './manifests.ts';
 import { listScaled, OBJECTS_AT_ONCE } from './stored-objects.ts';
 
