@@ -1,10 +1,16 @@
 import { hasStatus, KubeError, PODS, type CallOptions, type Kube, type KubeObject } from '@tideline/kube';
 import { BUSY_COST, DELETION_COST as COST, STEERED_COST } from '@tideline/workloads/pods';
 import { controllerOf, isMarkedBusy, ownPods, safeReplicas, type LivePod } from '@tideline/workloads/pods';
+import { sleep } from '@tideline/timing';
+import type { ActuatorContext } from '../kind.ts';
 import { Refusal } from '../refusal.ts';
 import { readScale, type ScaleTarget } from './write-scale.ts';
 
 export const BUSY_PODS_UNPROTECTED = 'BusyPodsUnprotected';
+
+// The controller watches pods and counts apart, so it may see a new count before an earlier mark.
+// Nothing shows when it has seen one.
+const MARKS_SEEN_MS = 250;
 
 /** How a scale-down is to treat the pods that hold work. */
 export interface Care {
@@ -64,28 +70,41 @@ export function isRefusal(error: unknown): error is KubeError {
 }
 
 /**
- * Makes the ReplicaSet remove idle pods first. Only the target's own pods are touched, whatever the names say.
+ * Says whether any mark has changed. Only the target's own pods are touched, whatever the names say.
  * It tries every pod before it throws, and throws a refusal only if no other failure came.
  */
-export async function protectBusyPods(kube: Kube, target: ScaleTarget, care: Care, call: CallOptions): Promise<void> {
+async function markPods(kube: Kube, target: ScaleTarget, care: Care, call: CallOptions): Promise<boolean> {
   const labelSelector = (await readScale(kube, target, call)).status?.selector;
-  if (!labelSelector) return;
+  if (!labelSelector) return false;
   const named = new Set(care.named);
   const listed = await kube.list<RawPod>(PODS, { namespace: target.name.namespace, labelSelector }, call);
   const live = listed.filter(isLive).map((pod) => podOf(pod, named, care));
   const pods = ownPods({ kind: target.resource.kind, name: target.name.name }, live);
   if (care.onlyIdle) checkOnlyIdleGo(pods, care);
+  const changed = pods.filter((pod) => costChange(pod) !== undefined);
   const results = await Promise.allSettled(
-    pods.map(async (pod) => {
-      const cost = costChange(pod);
-      if (cost === undefined) return;
-      await kube
-        .patch(PODS, pod.metadata, { metadata: { annotations: { [COST]: cost } } }, call)
+    changed.map((pod) =>
+      kube
+        .patch(PODS, pod.metadata, { metadata: { annotations: { [COST]: costChange(pod) } } }, call)
         .catch((error: unknown) => {
           if (!hasStatus(error, 404)) throw error;
-        });
-    }),
+        }),
+    ),
   );
   const errors = results.flatMap((result): unknown[] => (result.status === 'rejected' ? [result.reason] : []));
   if (errors.length > 0) throw errors.find((error) => !isRefusal(error)) ?? errors[0];
+  return changed.length > 0;
+}
+
+/** Makes the ReplicaSet remove idle pods first, if the count is written as soon as this returns. */
+export async function protectBusyPods(
+  { kube, clock }: Pick<ActuatorContext, 'kube' | 'clock'>,
+  target: ScaleTarget,
+  care: Care,
+  call: CallOptions,
+): Promise<void> {
+  if (!(await markPods(kube, target, care, call))) return;
+  await sleep(clock, MARKS_SEEN_MS);
+  // For pods that have become busy meanwhile. No second wait follows, or short tasks could put shrinking off for ever.
+  if (care.annotation !== undefined) await markPods(kube, target, care, call);
 }

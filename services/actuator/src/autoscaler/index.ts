@@ -76,7 +76,7 @@ export function createAutoscalerKind(
     const onlyIdle =
       scaleDown?.onlyIdle === true && action.to < boundsAt(toReplicaPolicy(policy.spec), clock.now()).max;
     const care = { named: action.busyPods, annotation: busyPods?.annotation, onlyIdle, to: action.to };
-    await protectBusyPods(kube, target, care, call).catch((error: unknown) => {
+    await protectBusyPods(context, target, care, call).catch((error: unknown) => {
       if (!isRefusal(error)) throw error;
       if (onlyIdle) throw new Refusal(BUSY_PODS_UNPROTECTED, `cannot mark the busy pods: ${errorMessage(error)}`);
       warn(policy, error, 'could not mark the busy pods, so any pod may be the first to go');
