@@ -14,16 +14,16 @@ async function settled(spec: object = {}) {
   return { sim, shop, view };
 }
 
-it('evaluates a steady policy once a minute, and goes on reading its signal', async () => {
+it('evaluates a steady policy only every few minutes, and goes on reading its signal', async () => {
   const { sim, view } = await settled();
   const decided = new Set<number | undefined>();
-  for (let step = 0; step < 36; step++) {
+  for (let step = 0; step < 120; step++) {
     await sim.advance(5000);
     const { latest, signals } = await view();
     decided.add(latest?.decidedAtMs);
     expect(sim.clock.now() - signals[0]!.reading!.readAtMs).toBeLessThan(5500);
   }
-  expect([3, 4]).toContain(decided.size);
+  expect([3, 4, 5]).toContain(decided.size);
 });
 
 it('keeps the deadline of a window while the reading repeats', async () => {

@@ -7,3 +7,4 @@ export { WRITE_ALTERED } from './other-writers.ts';
 export { UNSCHEDULABLE } from './start.ts';
 export { replicaKind, type ReplicaInput, type ReplicaTypes } from './kind.ts';
 export type { RouteInput } from './routes.ts';
+export { LONGEST_STAND_MS } from './leeway.ts';

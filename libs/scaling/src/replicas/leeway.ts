@@ -9,8 +9,8 @@ type Range = [above: number, below: number];
 
 // Far more than the slack that rounding and tolerances allow themselves.
 const MARGIN = 1e-9;
-// A safety net, for a change that nothing announces.
-const LONGEST_STAND_MS = 60_000;
+/** A safety net, for a change that nothing announces. */
+export const LONGEST_STAND_MS = 300_000;
 
 /** Whether only the latest value counts. The others learn from each one, or keep it. */
 function isMemoryless({ signal }: Sample, { pods, leavingShare }: Evidence): boolean {

@@ -8,7 +8,7 @@ import type { Outcome } from '@tideline/contracts/actuator';
 import type { Enqueue, Interruption, KindView, PolicyWatches, Read } from '@tideline/controller';
 import type { Action, ConditionState, Problem } from '@tideline/scaling';
 import type { Place } from '@tideline/scaling/pipelines';
-import type { ReplicaInput, ReplicaTypes } from '@tideline/scaling/replicas';
+import { LONGEST_STAND_MS, type ReplicaInput, type ReplicaTypes } from '@tideline/scaling/replicas';
 import type { Cancel } from '@tideline/timing';
 import type { ObserverContext } from '../context.ts';
 import type { PolicyRoutes } from '../gateway/index.ts';
@@ -37,6 +37,9 @@ export interface ReplicaContext extends ObserverContext {
 }
 
 const report = (reason: string, message: string): Interruption => ({ next: 'report', problem: { reason, message } });
+
+// At random, or policies that were taken on together would all be evaluated together ever after.
+const nextResyncMs = (nowMs: number): number => nowMs + LONGEST_STAND_MS * (1 - Math.random() / 2);
 
 // A dry run writes nothing, so it may watch a target that something else drives.
 function writes({ spec, metadata }: Autoscaler): boolean {
@@ -159,7 +162,7 @@ export class AutoscalerWatches implements PolicyWatches<ReplicaScaler, ReplicaTy
   }
 
   kept({ leeway, standsUntilAtMs }: Plain<ReplicaTypes['answer']>): void {
-    this.#standsUntilMs = standsUntilAtMs;
+    this.#standsUntilMs = standsUntilAtMs && Math.min(standsUntilAtMs, nextResyncMs(this.#context.clock.now()));
     this.#signals.allow(leeway?.signals ?? []);
   }
 
