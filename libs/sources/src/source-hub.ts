@@ -14,7 +14,7 @@ import { Poller, type PollerServices } from './reading/poller.ts';
 import { readKey } from './reading/read-key.ts';
 import { createReadMetrics } from './reading/read-metrics.ts';
 import { Reader } from './reading/reader.ts';
-import { createSharedTimers } from './reading/poll-schedule.ts';
+import { createSharedTimers } from './reading/shared-timers.ts';
 
 export interface SourceHubOptions {
   clock: Clock;

@@ -15,6 +15,11 @@ const RECEIVED_BYTES_PER_MS = 32 * 1024;
 const LONG_STRETCH_MS = 20;
 const LONG_STRETCH_WEIGHT = 4;
 
+const isHeavy = (last: ReadHistory): boolean => last.failed || last.processorMs >= HEAVY_MS;
+
+/** The stage that a signal's next read must pass before its meter is started. */
+export const startingStage = (last: ReadHistory): Stage => (isHeavy(last) ? 'startHeavy' : 'start');
+
 const meters = new AsyncLocalStorage<ReadMeter>();
 
 /** The meter of the read that led to this call. */
@@ -66,16 +71,14 @@ export class ReadMeter {
   constructor(share: NamespaceShare, clock: Clock, last: ReadHistory) {
     this.#share = share;
     this.#clock = clock;
-    this.#heavy = last.failed || last.processorMs >= HEAVY_MS;
+    this.#heavy = isHeavy(last);
     this.#expectedMs = this.#heavy ? Math.floor(last.processorMs) : 0;
   }
 
-  /** Waits until the namespace has room for the read. That room is given back with `end`. */
-  start(signal: AbortSignal): Promise<void> | undefined {
-    return this.#pass(this.#heavy ? 'startHeavy' : 'start', signal, () => {
-      this.#share.calls.take(1);
-      this.#count(1);
-    });
+  /** Takes room for the read, which is given back with `end`. */
+  start(): void {
+    this.#share.calls.take(1);
+    this.#count(1);
   }
 
   /** Makes this the current meter of all that `read` leads to. */

@@ -1,4 +1,4 @@
-import { backoffMs, type Cancel, type Clock } from '@tideline/timing';
+import { backoffMs } from '@tideline/timing';
 
 export interface PollState {
   intervalMs: number;
@@ -34,29 +34,4 @@ export function nextPollMs(state: PollState, nowMs: number, random: () => number
     );
   }
   return roundUp(Math.floor((lastReadMs + intervalMs * (1 - jitter / 2)) / gridMs) * gridMs);
-}
-
-/** Calls back at a monotonic time. Callbacks for the same time run together, so their requests share a packet. */
-export type SharedTimers = (dueMs: number, callback: () => void) => Cancel;
-
-export function createSharedTimers(clock: Clock): SharedTimers {
-  const slots = new Map<number, { callbacks: Set<() => void>; cancel: Cancel }>();
-
-  return (dueMs, callback) => {
-    const slot = slots.get(dueMs) ?? {
-      callbacks: new Set<() => void>(),
-      cancel: clock.after(dueMs - clock.monotonic(), () => {
-        slots.delete(dueMs);
-        for (const due of slot.callbacks) due();
-      }),
-    };
-    slots.set(dueMs, slot);
-    slot.callbacks.add(callback);
-    return () => {
-      slot.callbacks.delete(callback);
-      if (slot.callbacks.size > 0 || slots.get(dueMs) !== slot) return;
-      slots.delete(dueMs);
-      slot.cancel();
-    };
-  };
 }

@@ -2,9 +2,10 @@ import { sourceNameOf, sourceTraits, type SourceName } from '@tideline/api/sourc
 import type { Cancel } from '@tideline/timing';
 import type { ReadResult, SourceRequest } from '../hub.ts';
 import { messageOf } from '../source-error.ts';
-import { nextPollMs, type PollState, type SharedTimers } from './poll-schedule.ts';
+import { nextPollMs, type PollState } from './poll-schedule.ts';
 import type { ReadMetrics } from './read-metrics.ts';
 import { Reader, type ReaderServices } from './reader.ts';
+import type { SharedTimers } from './shared-timers.ts';
 
 export interface Subscriber {
   intervalMs: number;
@@ -16,6 +17,8 @@ export interface PollerServices extends ReaderServices {
   metrics: ReadMetrics;
   random: () => number;
 }
+
+const NOT_DUE = -1;
 
 function logChange(services: PollerServices, request: SourceRequest, error: ReadResult['error']): void {
   const { namespace, policy, signal } = request.requester;
@@ -36,7 +39,7 @@ export class Poller {
   #phase: 'new' | 'idle' | 'reading' | 'closed' = 'new';
   #hintedWhileReading = false;
   #last: ReadResult | undefined;
-  #cancelPoll: Cancel | undefined;
+  #dueMs = NOT_DUE;
   #cancelHint: Cancel | undefined;
 
   constructor(request: SourceRequest, services: PollerServices) {
@@ -83,9 +86,10 @@ export class Poller {
   }
 
   #cancelTimers(): void {
-    this.#cancelPoll?.();
+    this.#services.timers.delete(this.#dueMs, this.#onDue);
+    this.#dueMs = NOT_DUE;
     this.#cancelHint?.();
-    this.#cancelPoll = this.#cancelHint = undefined;
+    this.#cancelHint = undefined;
   }
 
   #tell(subscriber: Subscriber, result: ReadResult): void {
@@ -97,14 +101,17 @@ export class Poller {
   }
 
   #schedulePoll(dueMs = nextPollMs(this.#poll, this.#services.clock.monotonic(), this.#services.random)): void {
-    this.#cancelPoll?.();
-    this.#cancelPoll = this.#services.timers(dueMs, () => {
-      const { metrics, clock } = this.#services;
-      this.#cancelPoll = undefined;
-      metrics.started(this.#name, clock.monotonic() - dueMs);
-      void this.#read(this.#last ? 'poll' : 'start', dueMs);
-    });
+    const { timers } = this.#services;
+    timers.delete(this.#dueMs, this.#onDue);
+    this.#dueMs = dueMs;
+    timers.add(dueMs, this.#onDue);
   }
+
+  readonly #onDue = (): void => {
+    const { metrics, clock } = this.#services;
+    metrics.started(this.#name, clock.monotonic() - this.#dueMs);
+    void this.#read(this.#last ? 'poll' : 'start', this.#dueMs);
+  };
 
   #finish(result: ReadResult, tookMs: number): void {
     if (this.#phase === 'closed') return;

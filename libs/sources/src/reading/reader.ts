@@ -3,7 +3,7 @@ import { sourceNameOf, sourceTraits, type SourceName } from '@tideline/api/sourc
 import { closeQuietly } from '../connection-pool.ts';
 import type { SourceContext } from '../factory.ts';
 import type { NamespaceShare } from '../fairness/namespace-share.ts';
-import { ReadMeter, type ReadHistory } from '../fairness/read-meter.ts';
+import { ReadMeter, startingStage, type ReadHistory } from '../fairness/read-meter.ts';
 import type { ReadResult, SourceRequest } from '../hub.ts';
 import { scrub, scrubbedLogger } from '../secrets/scrub.ts';
 import { createCachedSecret } from '../secrets/secret-cache.ts';
@@ -79,13 +79,11 @@ export class Reader {
    * Never rejects, and settles within the timeout whatever the source does, apart from the time that it is held back.
    * One call at a time.
    */
-  async read(trigger: ReadResult['trigger']): Promise<ReadResult> {
-    const { requester, intervalMs } = this.#request;
-    const meter = new ReadMeter(this.#services.shareOf(requester.namespace), this.#services.clock, this.#lastRead);
-    this.#lastRead = meter.spent;
-    const result = await this.#readIn(meter, trigger);
-    if (meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, intervalMs)) result.throttled = true;
-    return result;
+  read(trigger: ReadResult['trigger']): Promise<ReadResult> {
+    const share = this.#services.shareOf(this.#request.requester.namespace);
+    return share.isOpen(startingStage(this.#lastRead))
+      ? this.#readNow(share, trigger)
+      : this.#readInTurn(share, trigger);
   }
 
   close(): Promise<void> {
@@ -159,35 +157,63 @@ export class Reader {
     return { reason, message: inPlainWords(this.#clean(message)).replace(/\s+/g, ' ').slice(0, MAX_MESSAGE_LENGTH) };
   }
 
+  // Nothing of the read is made until its turn. What waits grows old, and old garbage is what is dear to collect.
+  #readInTurn(share: NamespaceShare, trigger: ReadResult['trigger']): Promise<ReadResult> {
+    const { promise, resolve } = Promise.withResolvers<ReadResult>();
+    const sinceMs = share.heldMs();
+    const leave = share.enqueue(startingStage(this.#lastRead), () => {
+      resolve(this.#readNow(share, trigger, share.heldMs() - sinceMs));
+    });
+    this.#abandon = () => {
+      const nowMs = this.#services.clock.now();
+      leave();
+      resolve({ error: this.#failure(this.#timeout()), trigger, startedAtMs: nowMs, finishedAtMs: nowMs });
+    };
+    return promise;
+  }
+
+  async #readNow(share: NamespaceShare, trigger: ReadResult['trigger'], heldMs = 0): Promise<ReadResult> {
+    const meter = new ReadMeter(share, this.#services.clock, this.#lastRead);
+    this.#lastRead = meter.spent;
+    const result = await this.#readIn(meter, trigger);
+    if (heldMs + meter.heldMs() >= Math.min(THROTTLED_AFTER_MS, this.#request.intervalMs)) result.throttled = true;
+    return result;
+  }
+
+  #timeout(): SourceError {
+    return new SourceError(
+      'SourceTimeout',
+      `${this.#name} gave no answer within ${String(this.#request.timeoutMs)} ms`,
+    );
+  }
+
   async #readIn(meter: ReadMeter, trigger: ReadResult['trigger']): Promise<ReadResult> {
     const { clock } = this.#services;
-    const { timeoutMs } = this.#request;
     const controller = new AbortController();
     const { promise, resolve, reject } = Promise.withResolvers<Measurement>();
-    let startedAtMs = clock.now();
+    const startedAtMs = clock.now();
     let cancelTimeout: (() => void) | undefined;
+    let excusedMs = 0;
     // V8 makes a function that is written straight into a field old at once, and with it the whole read.
     const abandon = (): void => {
-      const timeout = new SourceError('SourceTimeout', `${this.#name} gave no answer within ${String(timeoutMs)} ms`);
-      if (cancelTimeout) reject(timeout);
+      const timeout = this.#timeout();
+      reject(timeout);
       controller.abort(timeout);
     };
+    const expire = (): void => {
+      const owedMs = meter.pausedMs() - excusedMs;
+      excusedMs += owedMs;
+      if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
+      else abandon();
+    };
+    const countDown = (steps: number, stepMs: number): void => {
+      cancelTimeout = clock.after(stepMs, steps > 1 ? () => countDown(steps - 1, stepMs) : expire);
+    };
     this.#abandon = abandon;
+    meter.start();
     try {
-      const waiting = meter.start(controller.signal);
-      if (waiting) startedAtMs = await waiting.then(() => clock.now());
-      let excusedMs = meter.pausedMs();
-      const expire = (): void => {
-        const owedMs = meter.pausedMs() - excusedMs;
-        excusedMs += owedMs;
-        if (owedMs > 0) cancelTimeout = clock.after(owedMs, expire);
-        else abandon();
-      };
-      const countDown = (steps: number, stepMs: number): void => {
-        cancelTimeout = clock.after(stepMs, steps > 1 ? () => countDown(steps - 1, stepMs) : expire);
-      };
       const steps = trigger === 'start' ? FIRST_READ_STEPS : 1;
-      countDown(steps, timeoutMs / steps);
+      countDown(steps, this.#request.timeoutMs / steps);
       meter.run((signal) => this.#measure(signal), controller.signal).then(resolve, reject);
       return { measurement: await promise, trigger, startedAtMs, finishedAtMs: clock.now() };
     } catch (error) {
@@ -195,7 +221,7 @@ export class Reader {
       return { error: this.#failure(error), trigger, startedAtMs, finishedAtMs: clock.now() };
     } finally {
       this.#abandon = undefined;
-      if (cancelTimeout) meter.end();
+      meter.end();
       cancelTimeout?.();
     }
   }
