@@ -27,6 +27,7 @@ export {
 export { hasStatus, KubeError } from './kube-error.ts';
 export { selectorText, type LabelSelector } from './label-selector.ts';
 export { pack, unpack, type Packed } from './packed.ts';
+export { Compressed, createCompressor } from './compressed.ts';
 export { readProxies } from './proxy.ts';
 export {
   isOlder,

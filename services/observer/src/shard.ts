@@ -1,8 +1,8 @@
 import { shardKeyOf, type PolicyObject } from '@tideline/api/schema';
 import type { PolicyStore } from '@tideline/controller';
 import type { Membership } from '@tideline/controller/membership';
-import { pack, unpack, viewStore, withoutManagedFields } from '@tideline/kube';
-import type { KubeObject, Packed, Resource, StoreOptions } from '@tideline/kube';
+import { Compressed, createCompressor, viewStore, withoutManagedFields } from '@tideline/kube';
+import type { KubeObject, Resource, StoreOptions } from '@tideline/kube';
 import type { OpenWatch, WatchHealth } from './watches.ts';
 
 type PolicySelection<Raw extends KubeObject, Policy> = Omit<StoreOptions<Raw, Policy>, 'project'> & {
@@ -12,7 +12,7 @@ type PolicySelection<Raw extends KubeObject, Policy> = Omit<StoreOptions<Raw, Po
 export type PolicyWatch<Policy> = PolicyStore<Policy> & WatchHealth & { close(): void };
 
 /**
- * Keeps this observer's policies as objects, and the others' packed. A reader sees them all alike, and a share is
+ * Keeps this observer's policies as objects, and the others' compressed. A reader sees them all alike, and a share is
  * taken over without asking the API server for anything. Whoever keeps an object that it has read undoes the saving.
  */
 export interface Shard {
@@ -23,43 +23,40 @@ export interface Shard {
   follow(membership: Pick<Membership, 'owns' | 'onChange'>): void;
 }
 
-interface Entry<Policy> {
+interface Entry<Policy extends object> {
   shardKey: string;
-  held: Policy | Packed<Policy>;
+  held: Policy | Compressed<Policy>;
 }
 
 export function openShard(openWatch: OpenWatch): Shard {
-  const stores: { values(): Iterable<Entry<PolicyObject>> }[] = [];
+  const compressLost: (() => void)[] = [];
   let owns: Membership['owns'] = () => false;
 
-  function entryOf<Policy extends PolicyObject>(policy: Policy): Entry<Policy> {
-    const shardKey = shardKeyOf(policy);
-    return { shardKey, held: owns(shardKey) ? policy : pack(policy) };
-  }
-
-  // One that has become ours stays unpacked, so that it is the same object until it changes.
+  // One that has become ours stays expanded, so that it is the same object until it changes.
   function policyOf<Policy extends PolicyObject>(entry: Entry<Policy>): Policy {
-    if (typeof entry.held !== 'string') return entry.held;
-    const policy = unpack<Policy>(entry.held);
+    if (!(entry.held instanceof Compressed)) return entry.held;
+    const policy = entry.held.expand();
     if (owns(entry.shardKey)) entry.held = policy;
     return policy;
-  }
-
-  function packLost(): void {
-    for (const store of stores)
-      for (const entry of store.values())
-        if (typeof entry.held !== 'string' && !owns(entry.shardKey)) entry.held = pack(entry.held);
   }
 
   return {
     watch<Raw extends KubeObject, Policy extends PolicyObject>(
       options: PolicySelection<Raw, Policy>,
     ): PolicyWatch<Policy> {
+      const compress = createCompressor<Policy>();
       const store = openWatch<Raw, Entry<Policy>>({
         ...options,
-        project: (raw) => entryOf<Policy>(options.project(raw)),
+        project(raw) {
+          const policy = options.project(raw);
+          const shardKey = shardKeyOf(policy);
+          return { shardKey, held: owns(shardKey) ? policy : compress(policy) };
+        },
       });
-      stores.push(store);
+      compressLost.push(() => {
+        for (const entry of store.values())
+          if (!(entry.held instanceof Compressed) && !owns(entry.shardKey)) entry.held = compress(entry.held);
+      });
       const values: PolicyStore<Policy>['values'] = (wanted = () => true) =>
         Iterator.from(store.values())
           .filter(({ shardKey }) => wanted(shardKey))
@@ -69,7 +66,7 @@ export function openShard(openWatch: OpenWatch): Shard {
     },
     follow(membership) {
       owns = (shardKey) => membership.owns(shardKey);
-      membership.onChange(packLost);
+      for (const compress of compressLost) membership.onChange(compress);
     },
   };
 }
