@@ -7,7 +7,26 @@ export interface LogSink {
   write(line: string): void;
 }
 
-export async function createLogger(level: string, sink: LogSink = process.stderr): Promise<Logger> {
+/** The lines of one turn of the event loop go out in one write, which for each line would take a twentieth of a burst. */
+function batchedStderr(): LogSink {
+  const { stderr } = process;
+  const flush = (): void => {
+    process.off('exit', flush);
+    stderr.uncork();
+  };
+  return {
+    write(line) {
+      if (!stderr.writableCorked) {
+        stderr.cork();
+        setImmediate(flush);
+        process.on('exit', flush);
+      }
+      stderr.write(line);
+    },
+  };
+}
+
+export async function createLogger(level: string, sink = batchedStderr()): Promise<Logger> {
   if (!(LOG_LEVELS as readonly string[]).includes(level)) {
     throw new Error(`the log level "${level}" is unknown: use one of ${LOG_LEVELS.join(', ')}`);
   }
