@@ -11,3 +11,9 @@ it('takes a stored count from the signal that asked for most, or from the step t
   expect(countOf('PerReplica', signals)).toBe(7);
   expect(countOf('MaxReplicas', [...signals, { code: 'MaxReplicas', to: 5 }])).toBe(5);
 });
+
+it('counts the unfinished Jobs in the stored decision of a JobScaler, as in a live one', () => {
+  const reasons = [{ code: 'WorkWaiting', to: 2, message: 'the work calls for 5 and has 3, so create 2' }];
+  const lastDecision = { time: '2030-01-01T00:00:00Z', reason: 'WorkWaiting', reasons };
+  expect(storedDecision({ lastDecision, desiredJobs: 5 })?.to).toBe(5);
+});

@@ -96,7 +96,8 @@ export function sameButForFigures(a: PolicyStatus, b: PolicyStatus): boolean {
 }
 
 /** What the status keeps of a decision, which is neither the count before it nor whether it was carried out. */
-export function storedDecision({ lastDecision }: PolicyStatus): Plain<DecisionRecord> | undefined {
+export function storedDecision(status: PolicyStatus & { desiredJobs?: number }): Plain<DecisionRecord> | undefined {
+  const { lastDecision, desiredJobs } = status;
   if (!lastDecision) return undefined;
   const { time, reason, reasons, traceId = '' } = lastDecision;
   const steps = reasons.map(({ until, ...step }) => {
@@ -105,6 +106,8 @@ export function storedDecision({ lastDecision }: PolicyStatus): Plain<DecisionRe
   const settling = steps.filter(({ code }) => code === reason);
   // Of several signals under one rule, the one that asks for most has its way.
   const asked = settling.flatMap(({ signal, to }) => (signal && to !== undefined ? to : []));
-  const to = asked.length > 1 ? Math.max(...asked) : settling.at(-1)?.to;
+  const settled = asked.length > 1 ? Math.max(...asked) : settling.at(-1)?.to;
+  // A JobScaler's steps count only the Jobs to create.
+  const to = settled === undefined ? undefined : (desiredJobs ?? settled);
   return { decidedAtMs: Date.parse(time), to, acted: false, reason, reasons: steps, traceId };
 }
