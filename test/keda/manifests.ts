@@ -40,3 +40,10 @@ export function scaledJob(spec: object, metadata: object = {}): object {
     spec: { jobTargetRef, pollingInterval: 1, ...spec },
   };
 }
+
+export const authentication = (kind: string, name: string, spec: object, metadata?: object): object => ({
+  apiVersion: 'keda.sh/v1alpha1',
+  kind,
+  metadata: { name, ...metadata },
+  spec,
+});
