@@ -44,7 +44,7 @@ export const createKafkaSource: SourceFactory<'kafka'> = (settings, context) => 
   const lease = pool.acquire(['kafka', target, owner], () => createKafkaCluster(signInContextOf(context), target));
   const cluster = lease.value;
   const measure = createLagMeter(settings);
-  const skipMarkers = createMarkerSkipper(cluster, (partition) => positionOf(partition, settings));
+  const skipMarkers = createMarkerSkipper(cluster, clock, (partition) => positionOf(partition, settings));
   let group: { state: GroupState; untilMs: number } | undefined;
   let hint: (() => void) | undefined;
   let watchers: LogWatcher[] = [];

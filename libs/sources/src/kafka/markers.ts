@@ -1,3 +1,4 @@
+import type { Clock } from '@tideline/timing';
 import type { KafkaCluster } from './cluster.ts';
 import { fetchLogs, type FetchedLog } from './fetch.ts';
 import type { GroupOffsets } from './offsets.ts';
@@ -9,6 +10,8 @@ interface Lookahead {
   firstWork: number;
   /** Whether there is nothing more to learn until the position moves. */
   state: 'open' | 'settled' | 'denied';
+  /** Set after a failed look. Monotonic. */
+  retryAtMs?: number;
 }
 
 // Where the fields of a record batch's header are, in format version 2.
@@ -16,6 +19,8 @@ const [LENGTH, MAGIC, ATTRIBUTES, LAST_OFFSET_DELTA, PRODUCER_ID, HEADER_BYTES] 
 const [TRANSACTIONAL, CONTROL] = [0x10, 0x20];
 const TOPIC_AUTHORIZATION_FAILED = 29;
 const LARGEST_LAG_LOOKED_AT = 10_000;
+// A broker before Kafka 2.1 hangs up on the request, which fails the other reads on that connection.
+const RETRY_MS = 60_000;
 const LIMITS = { waitMs: 0, maxBytes: 2 ** 20, partitionMaxBytes: 64 * 1024, readCommitted: true };
 
 /** Walks the batches' headers, past transaction markers and aborted records. */
@@ -48,7 +53,8 @@ function learn(lookahead: Lookahead, log: FetchedLog | undefined): void {
  * stays behind for ever. Where a lag stands still, this fetches from the commit and sets `firstWork`.
  */
 export function createMarkerSkipper(
-  cluster: KafkaCluster,
+  cluster: Pick<KafkaCluster, 'broker'>,
+  clock: Clock,
   positionOf: (partition: GroupOffsets) => number | undefined,
 ): (partitions: GroupOffsets[], signal: AbortSignal) => Promise<{ partitions: GroupOffsets[]; denied: boolean }> {
   let known = new Map<string, Lookahead>();
@@ -64,7 +70,8 @@ export function createMarkerSkipper(
       const lookahead: Lookahead = earlier && !moved ? earlier : { position, firstWork: position, state: 'open' };
       known.set(partition.id, lookahead);
       const lag = partition.end - lookahead.firstWork;
-      const worthALook = !moved && lookahead.state === 'open' && lag > 0 && lag <= LARGEST_LAG_LOOKED_AT;
+      const isDue = lookahead.state === 'open' && clock.monotonic() >= (lookahead.retryAtMs ?? 0);
+      const worthALook = !moved && isDue && lag > 0 && lag <= LARGEST_LAG_LOOKED_AT;
       return worthALook ? [{ ...partition, offset: lookahead.firstWork, lookahead }] : [];
     });
     const fetches = [...Map.groupBy(wanted, ({ leader }) => leader)].map(async ([leader, places]) => {
@@ -72,8 +79,8 @@ export function createMarkerSkipper(
         const logs = await cluster.broker(leader).ask(signal, (connection) => fetchLogs(connection, places, LIMITS));
         for (const { id, lookahead } of places) learn(lookahead, logs.get(id));
       } catch {
-        // A broker before Kafka 2.1 hangs up on this request. The lag is then taken as it stands.
-        for (const { lookahead } of places) lookahead.state = 'settled';
+        // Until then the lag is taken as it stands.
+        for (const { lookahead } of places) lookahead.retryAtMs = clock.monotonic() + RETRY_MS;
       }
     });
     await Promise.all(fetches);
