@@ -91,6 +91,26 @@ describe('an outage', () => {
     },
   );
 
+  it.each(['deployments', 'horizontalpodautoscalers', 'jobs'])(
+    'of the first list of %s is waited out if the server is only slow, and named if it lasts',
+    async (resource) => {
+      const { sim, shop, policy, becomes } = await start();
+      shop.apply(jobScaler('batch'));
+      await Promise.all([shop.push('web', 3), shop.push('batch', 0)]);
+      await becomes('True/Scaling');
+      await sim.advance(2000);
+      const reasons = () => [policy(), shop.get('JobScaler', 'batch')].map((one) => conditionOf(one));
+      const before = reasons();
+      const slow = sim.cluster.inject({ match: { resource, client: 'observer', verb: 'list' }, hang: true });
+      await sim.observer.restart();
+      await sim.advance(100_000);
+      expect(reasons()[resource === 'jobs' ? 1 : 0]).toBe(before[resource === 'jobs' ? 1 : 0]);
+      await sim.until(() => expect(reasons().join()).toMatch(/False\/\w+Unreadable/), 25_000);
+      slow.remove();
+      await sim.until(() => expect(reasons().join()).not.toMatch(/Unreadable/), 65_000);
+    },
+  );
+
   it('of the whole API server is followed by no write', async () => {
     const { sim, shop, becomes } = await start();
     await shop.push('web', 3);

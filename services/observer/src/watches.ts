@@ -10,7 +10,15 @@ export interface Watch<T> extends Store<T> {
   readonly problem: Problem | undefined;
 }
 
-export type OpenWatch = <Raw extends KubeObject, Kept = Raw>(options: StoreOptions<Raw, Kept>) => Watch<Kept>;
+interface WatchOptions<Raw extends KubeObject, Kept> extends StoreOptions<Raw, Kept> {
+  /**
+   * For a watch that its policies cannot be decided without. Until its first list is in, `error` shows only a refusal
+   * or a failure that has lasted. Otherwise a slow API server would be sent a status and an Event for every policy.
+   */
+  essential?: boolean;
+}
+
+export type OpenWatch = <Raw extends KubeObject, Kept = Raw>(options: WatchOptions<Raw, Kept>) => Watch<Kept>;
 
 interface Health {
   store: Pick<Store<unknown>, 'fresh' | 'error'>;
@@ -25,6 +33,11 @@ interface Health {
 const graceMsOf = ({ store: { error } }: Health): number =>
   error instanceof KubeError && error.status >= 400 ? 4000 : 15_000;
 const REVIEW_MS = 1000;
+// A large list starts anew after each failure.
+const FIRST_LIST_PATIENCE_MS = 120_000;
+
+const isRefusal = (error: Error | undefined): boolean =>
+  error instanceof KubeError && error.status >= 400 && error.status < 500 && ![410, 429].includes(error.status);
 
 function problemOf({ store: { error }, resource }: Health): Problem {
   const cause = error ? errorMessage(error) : 'the watch has stalled';
@@ -82,12 +95,26 @@ export function monitorWatches(kube: Kube, clock: Clock): OpenWatch {
         health.listeners.delete(listener);
       };
     }
+    let patient = options.essential === true;
+    const cancelPatience = patient ? clock.after(FIRST_LIST_PATIENCE_MS, losePatience) : undefined;
+    function losePatience(): void {
+      patient = false;
+      if (!store.synced) for (const listener of health.listeners) listener();
+    }
+    const error = (): Error | undefined =>
+      patient && !store.synced && !isRefusal(store.error) ? undefined : store.error;
     function close(): void {
+      cancelPatience?.();
       store.close();
       all.delete(health);
       review();
     }
-    const added = { problem: { get: () => health.problem }, onHealth: { value: onHealth }, close: { value: close } };
+    const added = {
+      problem: { get: () => health.problem },
+      error: { get: error },
+      onHealth: { value: onHealth },
+      close: { value: close },
+    };
     return Object.create(store, added) as typeof store & Pick<Health, 'problem'>;
   };
 }

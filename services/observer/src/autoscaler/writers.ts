@@ -53,6 +53,7 @@ export function watchWriters({ openWatch, namespace }: ObserverContext): Writers
   const listeners = createKeyedListeners();
   const hpas = openWatch<Hpa, Rival>({
     resource: HPAS,
+    essential: true,
     namespace,
     project: ({ metadata, spec }) => ({
       name: metadata.name,

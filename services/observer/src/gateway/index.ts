@@ -103,8 +103,8 @@ export function openRouting({ kube, clock, telemetry, openWatch, namespace }: Co
   }
 
   function watch(): Watches {
-    const services = openWatch({ resource: SERVICES, namespace, project: projectService });
-    const slices = openWatch({ resource: ENDPOINT_SLICES, namespace, project: projectSlice });
+    const services = openWatch({ resource: SERVICES, namespace, essential: true, project: projectService });
+    const slices = openWatch({ resource: ENDPOINT_SLICES, namespace, essential: true, project: projectSlice });
     services.subscribe((key) => notify(key));
     slices.subscribe((_key, current, previous) => {
       for (const service of new Set([current?.service, previous?.service])) if (service) notify(service);

@@ -44,11 +44,13 @@ export function watchJobs({ openWatch, namespace }: ObserverContext, label: stri
   const jobs = openWatch<StoredJob, JobFacts & { policy: string }>({
     ...selection,
     resource: JOBS,
+    essential: true,
     project: (job) => ({ ...jobFactsOf(job), policy: policyOf(job) }),
   });
   const pods = openWatch<Pod, PodFacts>({
     ...selection,
     resource: PODS,
+    essential: true,
     project: (pod) => ({
       policy: policyOf(pod),
       jobUid: pod.metadata.ownerReferences?.find(({ controller }) => controller)?.uid ?? '',

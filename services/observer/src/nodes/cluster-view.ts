@@ -47,10 +47,15 @@ type Consolidating = Group<
 const ifFresh = <T>(store: Watch<T>): T[] => (store.fresh ? [...store.values()] : []);
 
 function openSizing(openWatch: OpenWatch, listeners: Set<ViewListener>): Sizing {
-  const pods = openWatch({ resource: PODS, fieldSelector: 'status.phase!=Failed', project: projectPod });
-  const nodes = openWatch({ resource: NODES, project: (node: RawNode) => projectNode(node) });
+  const pods = openWatch({
+    resource: PODS,
+    essential: true,
+    fieldSelector: 'status.phase!=Failed',
+    project: projectPod,
+  });
+  const nodes = openWatch({ resource: NODES, essential: true, project: (node: RawNode) => projectNode(node) });
   const workloads = WORKLOADS.map((resource) =>
-    openWatch({ resource, project: (workload: RawWorkload) => projectWorkload(resource, workload) }),
+    openWatch({ resource, essential: true, project: (workload: RawWorkload) => projectWorkload(resource, workload) }),
   );
   const quotas = openWatch({ resource: QUOTAS, project: projectQuota });
   const refusals = openWatch({ resource: EVENTS, fieldSelector: 'reason=FailedCreate', project: projectRefusal });

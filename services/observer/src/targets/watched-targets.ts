@@ -173,7 +173,12 @@ class WatchedTarget implements FollowedTarget {
 
 export function watchTargets(context: ObserverContext, resource: Resource): WatchedTargets {
   const { openWatch, namespace } = context;
-  const store = openWatch<Workload, Seen>({ resource, namespace, project: (workload) => project(resource, workload) });
+  const store = openWatch<Workload, Seen>({
+    resource,
+    namespace,
+    essential: true,
+    project: (workload) => project(resource, workload),
+  });
   const listeners = createKeyedListeners();
   store.subscribe((key, current, previous) => {
     if (matters(current, previous)) listeners.notify(key);
