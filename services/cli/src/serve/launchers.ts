@@ -14,7 +14,7 @@ import type {
   ObserverFlags,
 } from '../options/service-flags.ts';
 import type { Runtime } from './serve.ts';
-import { letNurseryGrow, skipOptimisers } from './v8-flags.ts';
+import { leaveRoomForBursts, letNurseryGrow, skipOptimisers } from './v8-flags.ts';
 
 type Port = Record<'port', number>;
 type DeciderCall = ListenFlags & Port & { allowAnonymous: boolean };
@@ -152,6 +152,7 @@ async function observer(runtime: Runtime, flags: ObserverCall, peers: Peers = fl
     startObserver({ ...cluster, ...settings, listen: listenerOf(flags, flags.port), clock, env, telemetry }),
   );
   letNurseryGrow(OBSERVER_NURSERY_MIB, () => service.ready());
+  leaveRoomForBursts();
   const { host, tunnelPort: port } = flags;
   if (port !== undefined) {
     await runtime.start('tunnel', async () =>

@@ -1,4 +1,14 @@
+import { constants } from 'node:perf_hooks';
 import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8';
+
+const LEAST_GROWTH_PERCENT = 25;
+// About what an observer's heap holds without any policy.
+const EMPTY_HEAP_MIB = 28;
+const MOST_BURST_ROOM_MIB = 48;
+
+function setHeapGrowth(percent: number): void {
+  setFlagsFromString(`--heap-growing-percent=${String(percent)}`);
+}
 
 function setNurseryGrowth(factor: number): void {
   setFlagsFromString(`--semi-space-growth-factor=${String(factor)}`);
@@ -16,7 +26,23 @@ export function nurseryMiB(): number {
  */
 export function keepHeapSmall(): void {
   setNurseryGrowth(1);
-  setFlagsFromString('--heap-growing-percent=25');
+  setHeapGrowth(LEAST_GROWTH_PERCENT);
+}
+
+/** How far a heap may grow before the next full collection. A burst grows with the number of policies. */
+export function growthPercentFor(liveMiB: number): number {
+  const roomMiB = Math.min(MOST_BURST_ROOM_MIB, 4 * (liveMiB - EMPTY_HEAP_MIB));
+  return Math.max(LEAST_GROWTH_PERCENT, Math.round((100 * roomMiB) / liveMiB));
+}
+
+/** Without this room, full collections take a fifth of the time in which a thousand workloads wake. */
+export function leaveRoomForBursts(): void {
+  new PerformanceObserver((list) => {
+    const kinds = list.getEntries().map((entry) => (entry as { detail?: { kind?: number } }).detail?.kind);
+    if (!kinds.includes(constants.NODE_PERFORMANCE_GC_MAJOR)) return;
+    const old = getHeapSpaceStatistics().filter(({ space_name }) => !space_name.startsWith('new_'));
+    setHeapGrowth(growthPercentFor(old.reduce((sum, space) => sum + space.space_used_size, 0) / 2 ** 20));
+  }).observe({ type: 'gc' });
 }
 
 /**
