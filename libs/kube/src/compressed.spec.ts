@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { createCompressor } from './compressed.ts';
@@ -14,4 +15,9 @@ it('gives back any JSON, whatever was compressed before or after it', async () =
     }),
     { seed: 1, numRuns: 3 },
   );
+});
+
+it('compares as its content does, which is how a store notices a change', () => {
+  const [first, same, other] = [1, 1, 2].map((replicas) => ({ replicas })).map(createCompressor());
+  expect([isDeepStrictEqual(first, same), isDeepStrictEqual(first, other)]).toEqual([true, false]);
 });

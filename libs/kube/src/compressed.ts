@@ -8,18 +8,19 @@ const OBJECTS_PER_DICTIONARY = 256;
 
 /** Plain JSON, kept as how it differs from a similar object. For objects that are many and seldom read. */
 export class Compressed<T extends object> {
-  readonly #dictionary: Buffer;
+  // Not # fields: a store drops a change that compares equal, and a comparison does not see those.
+  private readonly dictionary: Buffer;
   // A short string takes less memory than a Buffer.
-  readonly #bytes: string;
+  private readonly bytes: string;
 
   constructor(json: string, dictionary: Buffer) {
-    this.#dictionary = dictionary;
-    this.#bytes = deflateRawSync(json, { ...SETTINGS, dictionary }).toString('latin1');
+    this.dictionary = dictionary;
+    this.bytes = deflateRawSync(json, { ...SETTINGS, dictionary }).toString('latin1');
   }
 
   /** Each call gives a new copy. */
   expand(): T {
-    const json = inflateRawSync(Buffer.from(this.#bytes, 'latin1'), { ...SETTINGS, dictionary: this.#dictionary });
+    const json = inflateRawSync(Buffer.from(this.bytes, 'latin1'), { ...SETTINGS, dictionary: this.dictionary });
     return JSON.parse(json.toString()) as T;
   }
 }
