@@ -89,7 +89,9 @@ it('combines the queues that match a pattern, over several pages', async () => {
   for (const queue of ['shard.100', 'shard.609', 'shard.609']) channel.sendToQueue(queue, Buffer.from('x'));
   const queuePattern = '^shard\\.\\d+$';
   await expect.poll(() => sources.measure(management({ queuePattern })), { interval: 500 }).toMatchObject({ value: 3 });
-  expect(await sources.measure(management({ queuePattern, aggregate: 'max' }))).toMatchObject({ value: 2 });
+  // New queues are counted live at first, and then by statistics that may have been collected before the messages came.
+  const largest = () => sources.measure(management({ queuePattern, aggregate: 'max' }));
+  await expect.poll(largest, { interval: 500 }).toMatchObject({ value: 2 });
   expect(await sources.measure(management({ queuePattern: '^none$' }))).toMatchObject({ value: 0 });
 });
 
