@@ -35,7 +35,7 @@ export function growthPercentFor(liveMiB: number): number {
   return Math.max(LEAST_GROWTH_PERCENT, Math.round((100 * roomMiB) / liveMiB));
 }
 
-/** Without this room, full collections take a fifth of the time in which a thousand workloads wake. */
+/** Without this room, full collections take up to a fifth of the processor time of a thousand wake-ups. */
 export function leaveRoomForBursts(): void {
   new PerformanceObserver((list) => {
     const kinds = list.getEntries().map((entry) => (entry as { detail?: { kind?: number } }).detail?.kind);
